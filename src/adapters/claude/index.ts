@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { AdapterSettings } from "../../config/schema";
+import type { Access } from "../../protocol/enums";
+import type { Adapter, Command, Probe, TurnRequest } from "../contract";
+import { probeCli } from "../probe";
+import { requireUuid } from "../uuid";
+import { createClaudeParser } from "./parser";
+
+const STREAM_FLAGS = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
+
+/** Claude Code keeps none of these with the session, so every turn repeats them. */
+const ACCESS_FLAGS: Record<Access, readonly string[]> = {
+  // Taking the tools away holds against any allow rule in the user's settings.
+  read: ["--permission-mode", "dontAsk", "--tools", "Read,Glob,Grep", "--strict-mcp-config"],
+  write: ["--permission-mode", "acceptEdits"],
+  inherit: [],
+};
+
+/** Claude Code through `claude -p`. */
+export function createClaude(name: string, settings: AdapterSettings): Adapter {
+  const program = settings.cmd ?? ["claude"];
+  return {
+    name,
+    live: true,
+    terminalEvidence: true,
+    showsDelivery: true,
+    enforcesRead: true,
+    verified: "Claude Code 2.1.358 with a mock model; never a live model",
+    limits: [
+      "read has no shell, so it cannot run git or tests",
+      "a session open in a window is not locked: a handoff runs beside it, and the window does not show it",
+    ],
+    sessionVariable: "CLAUDE_CODE_SESSION_ID",
+    strips: /^(CLAUDECODE|CLAUDE_PID|CLAUDE_CODE_(ENTRYPOINT|SESSION_ATTENDED|(CHILD|MESSAGING|STARTER)_\w+))$/,
+    host: { skillsDir: () => join(claudeHome(), "skills"), sandboxRule },
+    defaultAccess: (bound) => (bound ? "inherit" : "read"),
+    chooseSessionId: () => randomUUID(),
+    // `--resume` reads anything else as a name to search for.
+    normalizeSessionId: (id) => requireUuid(id, "a Claude Code session id"),
+    command: (turn) => command(program, turn),
+    parser: createClaudeParser,
+    probe: (run) => probeCli(run, [...program, "--version"], { argv: [...program, "auth", "status"], read: readLogin }),
+  };
+}
+
+function command(program: readonly [string, ...string[]], turn: TurnRequest): Command {
+  const session = [turn.fresh ? "--session-id" : "--resume", turn.providerSessionId];
+  const model = turn.model ? [`--model=${turn.model}`] : [];
+  return {
+    argv: [...program, ...STREAM_FLAGS, ...session, ...ACCESS_FLAGS[turn.access], ...model],
+    // Otherwise `@/some/path` in a payload pulls that file into the prompt.
+    env: { CLAUDE_CODE_DISABLE_FILE_MENTIONS: "1" },
+    encode: (content) => `${JSON.stringify({ type: "user", uuid: turn.turnId, message: { role: "user", content } })}\n`,
+  };
+}
+
+function readLogin({ exitCode }: { exitCode: number | null }): Pick<Probe, "credential" | "credentialDetail"> {
+  if (exitCode === 0) return { credential: "READY", credentialDetail: "a login or key is set; it was not tried" };
+  if (exitCode === 1) return { credential: "UNAVAILABLE", credentialDetail: "not logged in; run claude auth login" };
+  return { credential: "UNKNOWN", credentialDetail: "claude auth status gave no answer" };
+}
+
+function claudeHome(): string {
+  return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+}
+
+function sandboxRule(): string {
+  return `add "q2c *" to the list sandbox.excludedCommands in ${join(claudeHome(), "settings.json")}`;
+}
