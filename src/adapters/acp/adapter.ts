@@ -42,7 +42,6 @@ export function createAcp(name: string, settings: AdapterSettings): Adapter {
 async function findProgram(program: string): Promise<Probe> {
   const { default: which } = await import("which");
   const found = (await which(program, { nothrow: true })) !== null;
-  return found
-    ? { found, version: "", credential: "UNKNOWN", credentialDetail: "an ACP agent shows its login only in a turn" }
-    : { found, version: "", credential: "UNAVAILABLE", credentialDetail: `${program} is not installed` };
+  const credentialDetail = found ? "an ACP agent shows its login only in a turn" : `${program} is not installed`;
+  return { found, version: "", credential: "UNKNOWN", credentialDetail };
 }

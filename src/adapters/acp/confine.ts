@@ -37,6 +37,8 @@ function confineGemini(access: "read" | "write"): Confinement {
   if (access === "write") return { args };
   const directory = mkdtempSync(join(tmpdir(), "q2c-policy-"));
   process.on("exit", () => rmSync(directory, { recursive: true, force: true }));
+  // A cancel must go through the handler above too.
+  process.on("SIGTERM", () => process.exit(143));
   const file = join(directory, "read.toml");
   writeFileSync(file, GEMINI_READ_POLICY);
   return { args: [...args, "--admin-policy", file] };
@@ -50,7 +52,6 @@ const OPENCODE_READ_RULES = Object.fromEntries(
   ["edit", "bash", "task", "?", "??", "???", "?????*"].map((pattern) => [pattern, "deny"]),
 );
 
-/** An opencode agent's rules outrank the global ones, so q2c brings agents of its own and selects one. */
 async function confineOpencode(access: ClientJob["access"]): Promise<Confinement> {
   const { parse } = await import("jsonc-parser");
   const table = z.optional(z.record(z.string(), z.unknown()));
@@ -59,10 +60,8 @@ async function confineOpencode(access: ClientJob["access"]): Promise<Confinement
     .parse(parse(process.env.OPENCODE_CONFIG_CONTENT || "{}"));
   // Otherwise a refused permission ends the turn with no answer.
   config.experimental = { ...config.experimental, continue_loop_on_deny: true };
-  const mode = access === "inherit" ? undefined : `q2c-${access}`;
-  if (mode) {
-    const permission = access === "read" ? OPENCODE_READ_RULES : {};
-    config.agent = { ...config.agent, [mode]: { mode: "primary", permission } };
-  }
+  // An opencode agent's rules outrank the global ones, so `read` brings an agent of its own and selects it.
+  const mode = access === "read" ? "q2c-read" : undefined;
+  if (mode) config.agent = { ...config.agent, [mode]: { mode: "primary", permission: OPENCODE_READ_RULES } };
   return { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) }, mode };
 }

@@ -58,8 +58,7 @@ function command(program: readonly [string, ...string[]], turn: TurnRequest): Co
 
 function readLogin({ exitCode }: { exitCode: number | null }): Pick<Probe, "credential" | "credentialDetail"> {
   if (exitCode === 0) return { credential: "READY", credentialDetail: "a login or key is set; it was not tried" };
-  if (exitCode === 1) return { credential: "UNAVAILABLE", credentialDetail: "not logged in; run claude auth login" };
-  return { credential: "UNKNOWN", credentialDetail: "claude auth status gave no answer" };
+  return { credential: "UNAVAILABLE", credentialDetail: "not logged in; run claude auth login" };
 }
 
 function claudeHome(): string {

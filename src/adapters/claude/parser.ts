@@ -22,7 +22,6 @@ const resultDetails = z.object({
   api_error_status: z.nullish(z.number()),
   api_error: z.nullish(z.string()),
   startup_failure_reason: z.nullish(z.string()),
-  errors: z.catch(z.array(z.string()), []),
 });
 
 const isProgress = hasType(/^(command_lifecycle|system|assistant)$/);
@@ -90,7 +89,6 @@ function answers(details: z.infer<typeof resultDetails>, turnId: string): boolea
 
 function takeFailure(receipt: Receipt, details: z.infer<typeof resultDetails>, neverStarted: boolean): void {
   if (receipt.record?.success) return;
-  if (details.errors.length > 0) receipt.error = details.errors.join("; ");
   if (neverStarted) {
     const lost = details.startup_failure_reason === "resume_target_not_found";
     receipt.delivered = receipt.started = false;

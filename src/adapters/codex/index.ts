@@ -21,6 +21,7 @@ export function createCodex(name: string, settings: AdapterSettings): Adapter {
       "a message holds at most 1,048,576 characters",
       "read and write stay on the thread, also in its owner's window",
       "a thread open in a window is reached only through the shared daemon, with access inherit",
+      "a turn that runs in a window outlives cancel; stop it there",
     ],
     maxInputChars: 1_048_576,
     sessionVariable: "CODEX_THREAD_ID",

@@ -35,16 +35,20 @@ export function createCodexParser(turn: TurnRequest): Parser {
     frame(value: unknown): void {
       const frame = isWanted(value) ? codexFrame.safeParse(value).data : undefined;
       if (frame?.type === "error") lastError = frame.message;
-      else if (frame) takeFrame(receipt, frame);
+      else if (frame) takeFrame(receipt, frame, turn);
     },
     finish(exitCode: number | null, stderrTail: string): void {
       if (receipt.terminal === "absent" && lastError) takeError(receipt, lastError);
-      if (exitCode === 1 && !receipt.started) takeRefusal(receipt, turn, `${lastError ?? ""}\n${stderrTail}`);
+      if (exitCode && !receipt.started) takeRefusal(receipt, turn, stderrTail);
     },
   };
 }
 
-function takeFrame(receipt: Receipt, frame: Exclude<z.infer<typeof codexFrame>, { type: "error" }>): void {
+function takeFrame(
+  receipt: Receipt,
+  frame: Exclude<z.infer<typeof codexFrame>, { type: "error" }>,
+  turn: TurnRequest,
+): void {
   switch (frame.type) {
     case "thread.started":
       receipt.delivered = true;
@@ -63,7 +67,8 @@ function takeFrame(receipt: Receipt, frame: Exclude<z.infer<typeof codexFrame>, 
       if (receipt.terminal === "failed") return;
       receipt.terminal = "completed";
       receipt.record = { success: true, sessionId: receipt.announcedSessionId ?? "", text: receipt.partialText ?? "" };
-      receipt.usage = frame.usage;
+      // Codex counts the whole thread, which is this turn's usage only on the first turn.
+      if (turn.fresh) receipt.usage = frame.usage;
       return;
     case "turn.failed":
       receipt.terminal = "failed";
@@ -78,18 +83,20 @@ function takeError(receipt: Receipt, message: string): void {
 }
 
 /** Only these exact complaints prove that no turn began; any other early exit might follow one. */
-function takeRefusal(receipt: Receipt, turn: TurnRequest, complaint: string): void {
-  const said =
-    /^.*(no rollout found for thread id|already has an active (?:writer|turn)|failed to connect to remote).*$/m;
-  const [line, phrase] = said.exec(complaint) ?? [];
-  if (!phrase) return;
-  receipt.error = line;
-  if (phrase.startsWith("no rollout")) {
+function takeRefusal(receipt: Receipt, turn: TurnRequest, stderr: string): void {
+  const complaint = stderr.split("\n").findLast((line) => /^error\b/i.test(line)) ?? "";
+  if (complaint.includes("no rollout found for thread id")) {
     receipt.refusal = { kind: "unknown-session" };
     receipt.cause = "SESSION_LOST";
-  } else {
-    receipt.refusal = phrase.endsWith("turn") ? { kind: "busy", route: DAEMON_ROUTE } : heldElsewhere(turn);
+  } else if (complaint.includes("already has an active turn")) {
+    receipt.refusal = { kind: "busy", route: DAEMON_ROUTE };
+  } else if (/already has an active writer|failed to connect to remote app server/.test(complaint)) {
+    receipt.refusal = heldElsewhere(turn);
+  } else if (/^(Error loading config|error: (unexpected argument|invalid value))/.test(complaint)) {
+    receipt.refusal = { kind: "not-started" };
+    receipt.cause = "ADAPTER_UNAVAILABLE";
   }
+  if (receipt.refusal) receipt.error = complaint;
 }
 
 function heldElsewhere({ access, route }: TurnRequest): Refusal {
