@@ -1,0 +1,49 @@
+import { expect } from "vitest";
+import { type Machine, test } from "./support/machine";
+import { openWindow } from "./support/window";
+
+async function openWindowOnDaemon(machine: Machine) {
+  expect(await machine.run("codex", ["app-server", "daemon", "start"])).toMatchObject({ exitCode: 0 });
+  const window = await openWindow(machine);
+  machine.model.calls.length = 0;
+  return { window, session: await machine.createSession("codex", "--provider", window.thread) };
+}
+
+test("a handoff waits while the window's owner is in a turn, and then shows in that window", async ({ machine }) => {
+  const { window, session } = await openWindowOnDaemon(machine);
+  const { arrived, release } = machine.model.hold();
+  await window.type("the owner is working");
+  await arrived;
+
+  const waiting = await machine.send(session, "a handoff for the window", "--timeout", "3s");
+  expect(waiting).toMatchObject({ exitCode: 1, pump: { status: "in_flight" } });
+  expect(machine.model.calls).toHaveLength(1);
+
+  release();
+  expect(await machine.q2c("send", "--join", waiting.request_id)).toMatchObject({ state: "ACKED", reply: "pong" });
+  expect(machine.model.calls).toHaveLength(2);
+  await expect.poll(window.screen).toMatch(/the owner is working[\s\S]*a handoff for the window[\s\S]*pong/);
+});
+
+test("a read handoff is not run with the window's wider access, and says what to do", async ({ machine }) => {
+  const { session } = await openWindowOnDaemon(machine);
+  const sent = await machine.send(session, "hello", "--access", "read");
+  expect(sent).toMatchObject({ exitCode: 1, state: "DELIVERY_FAILED" });
+  expect(sent.why).toContain("--access inherit");
+  expect(machine.model.calls).toEqual([]);
+});
+
+test("a window without the daemon parks the handoff with advice, and closing it lets a retry in", async ({
+  machine,
+}) => {
+  const window = await openWindow(machine);
+  machine.model.calls.length = 0;
+  const sent = await machine.send(await machine.createSession("codex", "--provider", window.thread), "hello");
+  expect(sent).toMatchObject({ exitCode: 1, state: "DELIVERY_FAILED" });
+  expect(sent.why).toContain("codex app-server daemon start");
+  expect(machine.model.calls).toEqual([]);
+
+  await window.close();
+  await expect.poll(machine.processes).toEqual([]);
+  expect(await machine.q2c("retry-delivery", sent.request_id)).toMatchObject({ state: "ACKED", reply: "pong" });
+});
