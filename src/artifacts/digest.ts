@@ -1,0 +1,52 @@
+import { createHash } from "node:crypto";
+import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
+import { sha256 } from "../protocol/ids";
+import { isCredentialName } from "../security/paths";
+
+const CHUNK_BYTES = 1024 * 1024;
+const LEFT_OUT = /^(?:\.git|node_modules|__pycache__|\.cache|\.\w+_cache|\.DS_Store)$/;
+
+let chunk: Buffer | undefined;
+
+export interface Measure {
+  digest: string;
+  size_bytes: number;
+}
+
+export function measureFile(path: string): Measure {
+  chunk ??= Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  const hash = createHash("sha256");
+  const file = openSync(path, "r");
+  let size_bytes = 0;
+  try {
+    for (let read = readSync(file, chunk); read > 0; read = readSync(file, chunk)) {
+      hash.update(chunk.subarray(0, read));
+      size_bytes += read;
+    }
+  } finally {
+    closeSync(file);
+  }
+  return { digest: hash.digest("hex"), size_bytes };
+}
+
+/** The SHA-256 of the sorted `relative/path<TAB>sha256` rows. A symlink counts as its own text and is not followed. */
+export function measurePackage(root: string): Measure {
+  const rows: Buffer[] = [];
+  let size_bytes = 0;
+  const walk = (prefix: string): void => {
+    for (const entry of readdirSync(`${root}/${prefix}`, { withFileTypes: true })) {
+      const name = prefix + entry.name;
+      if (LEFT_OUT.test(entry.name) || isCredentialName(entry.name)) continue;
+      if (entry.isDirectory()) walk(`${name}/`);
+      else if (entry.isSymbolicLink()) rows.push(Buffer.from(`${name}\t${sha256(readlinkSync(`${root}/${name}`))}`));
+      else if (entry.isFile()) {
+        const measure = measureFile(`${root}/${name}`);
+        rows.push(Buffer.from(`${name}\t${measure.digest}`));
+        size_bytes += measure.size_bytes;
+      }
+    }
+  };
+  walk("");
+  // Sorted as bytes, which is by code point, whatever the language that checks it.
+  return { digest: sha256(rows.sort(Buffer.compare).join("\n")), size_bytes };
+}

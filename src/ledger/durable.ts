@@ -1,0 +1,115 @@
+import {
+  closeSync,
+  fsync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { Q2cError, unless } from "../protocol/errors";
+
+export const FILE_MODE = 0o600;
+const DIRECTORY_MODE = 0o700;
+
+let sideEffects = 0;
+
+/** Counts changes that others can see, so that an error says `side_effects: 0` only when that is true. */
+export function noteSideEffect(): void {
+  sideEffects++;
+}
+
+export function sideEffectCount(): number {
+  return sideEffects;
+}
+
+/** Syncs in the thread pool, where the file system can serve several syncs with one flush. */
+export function syncAndClose(file: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    fsync(file, (error) => {
+      closeSync(file);
+      if (error) reject(error);
+      else resolve();
+    });
+  });
+}
+
+export async function syncDirectory(path: string): Promise<void> {
+  await syncAndClose(openSync(path, "r"));
+}
+
+/** Writes and syncs a file's content. Its name is durable once the directory is synced too. */
+export async function writeDurably(
+  path: string,
+  data: string | Uint8Array,
+  flags: string | number = "wx",
+): Promise<void> {
+  const file = openSync(path, flags, FILE_MODE);
+  try {
+    writeFileSync(file, data);
+  } finally {
+    await syncAndClose(file);
+  }
+}
+
+/** One write call, so that the appends of several processes never interleave. */
+export function appendWhole(file: number, text: string): void {
+  if (writeSync(file, text) < Buffer.byteLength(text)) throw shortWrite();
+}
+
+/** Replaces a file all at once. */
+export async function replaceFile(path: string, data: string | Buffer): Promise<void> {
+  const { default: writeFileAtomic } = await import("write-file-atomic");
+  await writeFileAtomic(path, data, { mode: FILE_MODE });
+  // write-file-atomic neither notices a short write nor syncs the directory.
+  if (statSync(path).size < Buffer.byteLength(data)) throw shortWrite();
+  await syncDirectory(dirname(path));
+}
+
+/** Gives a finished file a second name, unless that name is taken. */
+export function linkExclusively(from: string, to: string): boolean {
+  return (
+    unless(["EEXIST"], () => {
+      linkSync(from, to);
+      return true;
+    }) ?? false
+  );
+}
+
+/** Creates a file whole, unless there is one. write-file-atomic can only overwrite. */
+export async function createExclusively(path: string, data: string | Uint8Array): Promise<boolean> {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    await writeDurably(draft, data, "w");
+    const created = linkExclusively(draft, path);
+    noteSideEffect();
+    await syncDirectory(dirname(path));
+    return created;
+  } finally {
+    removeFile(draft);
+  }
+}
+
+export function makeDirectory(path: string): void {
+  mkdirSync(path, { recursive: true, mode: DIRECTORY_MODE });
+}
+
+export function touchFile(path: string): void {
+  closeSync(openSync(path, "a", FILE_MODE));
+}
+
+export function removeFile(path: string): void {
+  unless(["ENOENT"], () => unlinkSync(path));
+}
+
+/** Unlike `existsSync`, this throws for a path it may not look at, so that "unreadable" never reads as "none". */
+export function exists(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+function shortWrite(): Q2cError {
+  return new Q2cError("DISK_FULL", "a write was cut short, so the disk is full; free some space", "q2c recover");
+}

@@ -1,0 +1,191 @@
+import { readFileSync } from "node:fs";
+import * as z from "zod/mini";
+import type { Liveness } from "../process/identity";
+import { mayBeAlive, type TurnRef, turnStatus } from "../process/status";
+import { STATES } from "../protocol/enums";
+import { type Envelope, envelopeSchema } from "../protocol/envelope";
+import { damaged, errnoOf, messageOf } from "../protocol/errors";
+import { fileKey, sha256 } from "../protocol/ids";
+import { tryJson } from "../protocol/schema";
+import { isoTime } from "../protocol/time";
+import { isTerminal } from "../protocol/transitions";
+import { cleanEvent, type EventBody, eventSchema, type TraceEvent } from "../trace/events";
+import {
+  type Attempt,
+  applyEvent,
+  attemptName,
+  currentAttempt,
+  type HandoffRecord,
+  stampEvents,
+  startRecord,
+} from "../trace/record";
+import { claimsIn } from "./claims";
+import { exists } from "./durable";
+import type { Home } from "./home";
+import { Journal } from "./journal";
+
+export const FILES = {
+  events: "events.jsonl",
+  payload: "payload.txt",
+  envelope: "envelope.json",
+  tombstone: "purged.json",
+} as const;
+
+const tombstoneSchema = z.object({
+  purged: z.literal(true),
+  request_id: z.string(),
+  idempotency_key: z.string(),
+  fingerprint: z.string(),
+  state: z.enum(STATES),
+});
+/** What a purge leaves, so that a duplicate still launches nothing. */
+export type Tombstone = z.infer<typeof tombstoneSchema>;
+
+/** One stored handoff: its log, the record folded from that, and the files the log vouches for. */
+export class Handoff {
+  readonly home: Home;
+  readonly key: string;
+  readonly directory: string;
+  readonly record: HandoffRecord;
+  readonly #journal: Journal<TraceEvent>;
+  #folded = 1;
+
+  constructor(home: Home, key: string) {
+    this.home = home;
+    this.key = key;
+    this.directory = home.path("handoffs", key);
+    this.#journal = new Journal(this.path(FILES.events), eventSchema);
+    this.#journal.refresh();
+    const [first] = this.events;
+    if (!first?.origin || fileKey(first.request_id) !== key)
+      throw damaged(this.#journal.path, "it is not this handoff's log");
+    this.record = startRecord(first.origin, first.at);
+    this.#fold();
+  }
+
+  get id(): string {
+    return this.record.origin.request_id;
+  }
+
+  get events(): readonly TraceEvent[] {
+    return this.#journal.entries;
+  }
+
+  path(name: string): string {
+    return `${this.directory}/${name}`;
+  }
+
+  turn(attempt: Attempt): TurnRef {
+    return { base: this.path(attemptName(attempt)), turnId: attempt.launch.turn_id, scope: attempt.launch.scope };
+  }
+
+  refresh(): void {
+    this.#journal.refresh();
+    this.#fold();
+  }
+
+  /** Applies only to the record as it was last read. False when another process wrote first. */
+  async append(bodies: readonly EventBody[]): Promise<boolean> {
+    try {
+      return await this.#journal.append(stampEvents(this.record, bodies, isoTime(Date.now())).map(cleanEvent));
+    } finally {
+      this.#fold();
+    }
+  }
+
+  /** Appends what `decide` gives for the latest record, however often others write first. False if it gives nothing. */
+  async update(decide: (record: HandoffRecord) => EventBody | undefined): Promise<boolean> {
+    for (this.refresh(); ; ) {
+      const body = decide(this.record);
+      if (!body) return false;
+      if (await this.append([body])) return true;
+    }
+  }
+
+  /** The envelope, with an empty payload. */
+  header(): Envelope {
+    const path = this.path(FILES.envelope);
+    const envelope = envelopeSchema.safeParse(
+      tryJson(readVouched(path, this.record.origin.envelope_sha256).toString()),
+    );
+    if (!envelope.success) throw damaged(path, "it is not an envelope");
+    return envelope.data;
+  }
+
+  envelope(): Envelope {
+    return { ...this.header(), payload: this.#payload().toString() };
+  }
+
+  reply(): string | undefined {
+    const { reply } = this.record;
+    return reply && readVouched(this.path(reply.file), reply.sha256).toString();
+  }
+
+  /** The file of the latest text that failed the gates. */
+  unverifiedReply(): string | undefined {
+    const attempt = this.record.attempts.findLast(
+      ({ leg, outcome }) => leg === this.record.leg && outcome?.unverified_sha256,
+    );
+    return attempt && `${this.turn(attempt).base}.reply`;
+  }
+
+  /** Throws unless the envelope, the payload and the reply are as the log says. */
+  verify(): void {
+    readVouched(this.path(FILES.envelope), this.record.origin.envelope_sha256);
+    this.#payload();
+    const { reply } = this.record;
+    if (reply) readVouched(this.path(reply.file), reply.sha256);
+  }
+
+  /** Whether a turn, or else a q2c that will start one, is at work on it. `undefined` once it is terminal. */
+  liveness(): Liveness | undefined {
+    if (isTerminal(this.record.state)) return undefined;
+    const attempt = currentAttempt(this.record);
+    const status = attempt && turnStatus(this.turn(attempt));
+    if (status && status.kind !== "unclaimed" && mayBeAlive(status))
+      return status.kind === "running" ? "alive" : "unknown";
+    const drivers = ["driver", "relay"].flatMap((kind) => claimsIn(this.directory, kind)).map((claim) => claim.owner());
+    return drivers.find((owner) => owner === "alive") ?? drivers.find((owner) => owner === "unknown") ?? "gone";
+  }
+
+  #payload(): Buffer {
+    return readVouched(this.path(FILES.payload), this.record.origin.payload_sha256);
+  }
+
+  #fold(): void {
+    for (const event of this.events.slice(this.#folded)) applyEvent(this.record, event);
+    this.#folded = this.events.length;
+  }
+}
+
+export function loadByKey(home: Home, key: string): Handoff | Tombstone | undefined {
+  const directory = home.path("handoffs", key);
+  if (!exists(directory)) return undefined;
+  const path = `${directory}/${FILES.tombstone}`;
+  if (!exists(path)) return new Handoff(home, key);
+  const tombstone = tombstoneSchema.safeParse(tryJson(readFileSync(path, "utf8")));
+  if (!tombstone.success) throw damaged(path, "it is not a tombstone");
+  return tombstone.data;
+}
+
+export function loadHandoff(home: Home, requestId: string): Handoff | Tombstone | undefined {
+  return loadByKey(home, fileKey(requestId));
+}
+
+/** The fields that a handoff and its tombstone share. */
+export function summaryOf(stored: Handoff | Tombstone): Omit<Tombstone, "purged"> {
+  if (!(stored instanceof Handoff)) return stored;
+  const { request_id, idempotency_key, fingerprint } = stored.record.origin;
+  return { request_id, idempotency_key, fingerprint, state: stored.record.state };
+}
+
+function readVouched(path: string, digest: string): Buffer {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    throw damaged(path, errnoOf(error) === "ENOENT" ? "it is missing" : messageOf(error));
+  }
+  if (sha256(bytes) !== digest) throw damaged(path, "it does not match the digest in the handoff's log");
+  return bytes;
+}

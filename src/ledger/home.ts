@@ -1,0 +1,99 @@
+import { readFileSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import * as z from "zod/mini";
+import { damaged, errnoOf, messageOf, Q2cError, unless } from "../protocol/errors";
+import { randomHex } from "../protocol/ids";
+import { tryJson } from "../protocol/schema";
+import { exists, makeDirectory, noteSideEffect, syncDirectory, writeDurably } from "./durable";
+
+export const FORMAT_VERSION = 1;
+export const INDEX_HEADER = "q2c index\n";
+export const AREAS = ["handoffs", "keys", "open", "staging", "sessions", "labels", "turns"] as const;
+
+const formatSchema = z.object({ format: z.int().check(z.minimum(1)) });
+
+/** All that q2c stores lives under one directory, so that creating or importing a home is one rename. */
+export class Home {
+  readonly root: string;
+  readonly store: string;
+  #present = false;
+
+  constructor(root: string, store: string = join(root, "store")) {
+    this.root = root;
+    this.store = store;
+  }
+
+  path(area: (typeof AREAS)[number] | "index" | "index.checked", ...names: string[]): string {
+    return [this.store, area, ...names].join("/");
+  }
+
+  /** Whether anything is stored. Refuses a home that this q2c would misread. */
+  check(): boolean {
+    this.#present ||= this.#readFormat();
+    if (!this.#present && this.needsImport()) {
+      const detail = `${this.root} was written by the Python q2c; run "q2c init" to import it`;
+      throw new Q2cError("HOME_NEEDS_IMPORT", detail, "q2c init");
+    }
+    return this.#present;
+  }
+
+  needsImport(): boolean {
+    const written = ["state/ledger.json", "state/sessions.json"].some((name) => exists(join(this.root, name)));
+    return written && !exists(this.store);
+  }
+
+  async ensure(): Promise<void> {
+    if (!this.check()) await this.create();
+  }
+
+  /** Builds the store beside its place and moves it in whole. False when another process was first. */
+  async create(fill?: (staged: Home) => Promise<void>): Promise<boolean> {
+    const staged = new Home(this.root, `${this.store}.${randomHex(8)}.tmp`);
+    try {
+      for (const area of AREAS) makeDirectory(staged.path(area));
+      noteSideEffect();
+      await Promise.all([
+        writeDurably(staged.path("index"), INDEX_HEADER),
+        writeDurably(join(staged.store, "format.json"), `${JSON.stringify({ format: FORMAT_VERSION })}\n`),
+      ]);
+      await fill?.(staged);
+      await syncDirectory(staged.store);
+      const moved = moveDirectory(staged.store, this.store);
+      await Promise.all([syncDirectory(this.root), syncDirectory(dirname(this.root)).catch(ignoreDenied)]);
+      return moved;
+    } finally {
+      rmSync(staged.store, { recursive: true, force: true });
+    }
+  }
+
+  #readFormat(): boolean {
+    const path = join(this.store, "format.json");
+    let text: string;
+    try {
+      if (!exists(this.store)) return false;
+      text = readFileSync(path, "utf8");
+    } catch (error) {
+      throw new Q2cError("HOME_UNREADABLE", `cannot read the home ${this.root}: ${messageOf(error)}`, "q2c doctor");
+    }
+    const format = formatSchema.safeParse(tryJson(text)).data?.format;
+    if (format === undefined) throw damaged(path, `it should read {"format":${FORMAT_VERSION}}`);
+    if (format <= FORMAT_VERSION) return true;
+    const detail = `${this.root} has format ${format}, and this q2c reads up to ${FORMAT_VERSION}; upgrade q2c`;
+    throw new Q2cError("HOME_TOO_NEW", detail, "q2c version");
+  }
+}
+
+/** A directory cannot replace one that holds something, which makes this an exclusive create. */
+export function moveDirectory(from: string, to: string): boolean {
+  return (
+    unless(["ENOTEMPTY", "EEXIST"], () => {
+      renameSync(from, to);
+      return true;
+    }) ?? false
+  );
+}
+
+/** The home's parent may be one that its user can enter but not open. */
+function ignoreDenied(error: unknown): void {
+  if (errnoOf(error) !== "EACCES") throw error;
+}

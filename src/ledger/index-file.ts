@@ -1,0 +1,103 @@
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { STATES, type State } from "../protocol/enums";
+import { Q2cError, unless } from "../protocol/errors";
+import type { HandoffRecord } from "../trace/record";
+import { appendWhole, syncAndClose } from "./durable";
+import { type Home, INDEX_HEADER } from "./home";
+
+/** One handoff in `list`. Terminal ones are appended to the index, so `list` need not open their logs. */
+export interface Row {
+  id: string;
+  state: State;
+  createdMs: number;
+  sender: string;
+  receiver: string;
+}
+
+/** `indexedMs` grows along the file and is never before `createdMs`, which lets a search for the newest stop early. */
+export type IndexedRow = Row & { indexedMs: number };
+
+// As in RFC 7464, a record separator opens each row, so one torn by a crash is known by its missing newline.
+const ROW_START = "\x1e";
+const ROW = new RegExp(`^(\\d+)\\t(\\d+)\\t(${STATES.join("|")})\\t([^\\t]+)\\t([^\\t]+)\\t([^\\t]+)\\t(\\w+)\\n$`);
+const FIRST_READ_BYTES = 16 * 1024;
+
+export function rowOf({ origin, state, createdAt }: HandoffRecord): Row {
+  return {
+    id: origin.request_id,
+    state,
+    createdMs: Date.parse(createdAt),
+    sender: origin.sender,
+    receiver: origin.receiver,
+  };
+}
+
+export function formatRow(row: Row, indexedMs: number): string {
+  const body = [Math.max(indexedMs, row.createdMs), row.createdMs, row.state, row.id, row.sender, row.receiver].join(
+    "\t",
+  );
+  return `${ROW_START}${body}\t${crc32(body).toString(36)}\n`;
+}
+
+/** False when there is no index to append to. */
+export async function appendToIndex(home: Home, rows: string): Promise<boolean> {
+  const path = home.path("index");
+  for (;;) {
+    const file = unless(["ENOENT"], () => openSync(path, constants.O_WRONLY | constants.O_APPEND));
+    if (file === undefined) return false;
+    const { ino } = fstatSync(file);
+    try {
+      appendWhole(file, rows);
+    } finally {
+      await syncAndClose(file);
+    }
+    // A rewrite may have replaced the file meanwhile.
+    if (statSync(path).ino === ino) return true;
+  }
+}
+
+/** Visits the rows from the last one back, until `visit` returns false. A handoff may have more than one. */
+export function readIndexBackwards(home: Home, visit: (row: IndexedRow) => boolean): void {
+  const file = unless(["ENOENT"], () => openSync(home.path("index"), "r"));
+  if (file === undefined) throw indexDamaged(home, "it is missing");
+  try {
+    for (let end = fstatSync(file).size, length = FIRST_READ_BYTES; ; length *= 4) {
+      const start = Math.max(0, end - length);
+      const bytes = Buffer.allocUnsafe(end - start);
+      readSync(file, bytes, 0, bytes.length, start);
+      const first = bytes.indexOf(ROW_START);
+      const cut = first === -1 ? bytes.length : first;
+      if (!parseRows(home, bytes.toString("utf8", cut)).reverse().every(visit)) return;
+      if (start > 0) end = start + cut;
+      else if (bytes.toString("utf8", 0, cut) === INDEX_HEADER) return;
+      else throw indexDamaged(home, "its first line is wrong");
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The rows of a stretch of the index that starts at a row. */
+export function parseRows(home: Home, text: string): IndexedRow[] {
+  const rows: IndexedRow[] = [];
+  for (const line of text.split(ROW_START)) {
+    if (!line.includes("\n")) continue;
+    const [, indexed, created, state, id = "", sender = "", receiver = "", sum = ""] = ROW.exec(line) ?? [];
+    if (crc32(line.slice(0, -sum.length - 2)) !== Number.parseInt(sum, 36))
+      throw indexDamaged(home, "a row does not match its checksum");
+    rows.push({ id, state: state as State, createdMs: Number(created), indexedMs: Number(indexed), sender, receiver });
+  }
+  return rows;
+}
+
+export function crc32(data: string | Uint8Array, previous = 0): number {
+  return process.getBuiltinModule("node:zlib").crc32(data, previous);
+}
+
+export function indexDamaged(home: Home, cause: string): Q2cError {
+  return new Q2cError(
+    "INDEX_DAMAGED",
+    `${home.path("index")} is damaged: ${cause}; "q2c recover" rebuilds it`,
+    "q2c recover",
+  );
+}

@@ -1,0 +1,138 @@
+import { rmSync } from "node:fs";
+import { basename } from "node:path";
+import type { Envelope } from "../protocol/envelope";
+import { Q2cError, unless } from "../protocol/errors";
+import { fileKey, sha256 } from "../protocol/ids";
+import { cleanEvent, type Origin } from "../trace/events";
+import { claimName, claimsIn } from "./claims";
+import { exists, makeDirectory, noteSideEffect, removeFile, syncDirectory, touchFile, writeDurably } from "./durable";
+import { FILES, type Handoff, loadHandoff, summaryOf, type Tombstone } from "./handoff";
+import { type Home, moveDirectory } from "./home";
+import { sealLines } from "./journal";
+import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
+
+export interface NewHandoff {
+  envelope: Envelope;
+  origin: Omit<Origin, "payload_sha256" | "envelope_sha256">;
+  /** Fields that the `created` event has beside, or in place of, its usual ones. */
+  created?: object;
+  /** The events after `created`. */
+  events: readonly object[];
+  /** Further files of its directory, by name. */
+  files?: Readonly<Record<string, Uint8Array>>;
+}
+
+/**
+ * Stages a whole handoff, takes its key, then moves it to the place of its request id.
+ * False when another handoff has the key or the id.
+ */
+export async function publish(home: Home, handoff: NewHandoff, keyIsFresh: boolean): Promise<boolean> {
+  const { request_id, idempotency_key } = handoff.envelope;
+  const key = fileKey(request_id);
+  const staged = claimName("handoff", [key, fileKey(idempotency_key)]);
+  const needsKeyFile = !keyIsFresh || impliedRequestId(idempotency_key) !== request_id;
+  try {
+    const written = stage(home, staged, key, handoff);
+    if (!needsKeyFile) await written;
+    else if (
+      !(await claimKey(
+        home,
+        { idempotency_key, request_id, staged },
+        written.then(() => syncDirectory(home.path("staging"))),
+      ))
+    )
+      return false;
+    noteSideEffect();
+    if (await moveIn(home, staged, key)) return true;
+    if (needsKeyFile) removeFile(keyPath(home, idempotency_key));
+    return false;
+  } finally {
+    if (exists(home.path("staging", staged)) && !holdsKey(home, staged)) discard(home, staged, key);
+  }
+}
+
+/** The handoff that an idempotency key belongs to. One that its sender left half published is finished first. */
+export async function findByKey(home: Home, idempotencyKey: string): Promise<Handoff | Tombstone | undefined> {
+  const path = keyPath(home, idempotencyKey);
+  const entry = readKeyFile(path);
+  if (!entry) {
+    const id = impliedRequestId(idempotencyKey);
+    const stored = id === undefined ? undefined : loadHandoff(home, id);
+    return stored && summaryOf(stored).idempotency_key === idempotencyKey ? stored : undefined;
+  }
+  const key = fileKey(entry.request_id);
+  if (entry.staged && !exists(home.path("handoffs", key))) await moveIn(home, entry.staged, key);
+  const stored = loadHandoff(home, entry.request_id);
+  if (stored) return stored;
+  throw new Q2cError(
+    "RECORD_DAMAGED",
+    `the key "${idempotencyKey}" belongs to ${entry.request_id}, whose directory is missing`,
+    "q2c doctor",
+  );
+}
+
+/** Finishes or removes what dead processes left in `staging`. */
+export async function sweepStaging(home: Home): Promise<void> {
+  for (const draft of claimsIn(home.path("staging"), "file")) if (draft.owner() === "gone") removeFile(draft.path);
+  for (const { path, fields, owner } of claimsIn(home.path("staging"), "handoff")) {
+    if (owner() !== "gone") continue;
+    const [key = ""] = fields;
+    const staged = basename(path);
+    if (!holdsKey(home, staged) || !(await moveIn(home, staged, key))) discard(home, staged, key);
+  }
+}
+
+export function isBeingPublished(home: Home, key: string): boolean {
+  return claimsIn(home.path("staging"), "handoff").some(({ fields }) => fields[0] === key);
+}
+
+async function stage(
+  home: Home,
+  staged: string,
+  key: string,
+  { envelope, origin, created: given, events, files }: NewHandoff,
+): Promise<void> {
+  const directory = home.path("staging", staged);
+  const header = `${JSON.stringify({ ...envelope, payload: "" })}\n`;
+  const payload = Buffer.from(envelope.payload);
+  const created = {
+    at: envelope.created_at,
+    request_id: envelope.request_id,
+    leg: "request",
+    ev: "created",
+    to_state: "CREATED",
+    message_type: "HANDOFF_REQUEST",
+    ...given,
+    origin: { ...origin, payload_sha256: sha256(payload), envelope_sha256: sha256(header) },
+  };
+  const log = sealLines([created, ...events].map(cleanEvent)).text;
+  const contents = { ...files, [FILES.payload]: payload, [FILES.envelope]: header, [FILES.events]: log };
+  makeDirectory(directory);
+  touchFile(home.path("open", key));
+  await Promise.all([
+    ...Object.entries(contents).map(([name, data]) => writeDurably(`${directory}/${name}`, data)),
+    syncDirectory(directory),
+    syncDirectory(home.path("open")),
+  ]);
+}
+
+/** A staged directory that has gone was moved by someone who found it through its key. */
+async function moveIn(home: Home, staged: string, key: string): Promise<boolean> {
+  const moved =
+    unless(["ENOENT"], () => moveDirectory(home.path("staging", staged), home.path("handoffs", key))) ?? true;
+  await syncDirectory(home.path("handoffs"));
+  return moved;
+}
+
+function holdsKey(home: Home, staged: string): boolean {
+  return readKeyFile(home.path("keys", staged.slice(staged.lastIndexOf("~") + 1)))?.staged === staged;
+}
+
+function discard(home: Home, staged: string, key: string): void {
+  // Rivals for one request id share its marker.
+  const markerNeeded = (): boolean => isBeingPublished(home, key) || exists(home.path("handoffs", key));
+  rmSync(home.path("staging", staged), { recursive: true, force: true });
+  if (markerNeeded()) return;
+  removeFile(home.path("open", key));
+  if (markerNeeded()) touchFile(home.path("open", key));
+}

@@ -1,0 +1,98 @@
+import { closeSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
+import { setImmediate as breathe } from "node:timers/promises";
+import * as z from "zod/mini";
+import { type Q2cError, unless } from "../protocol/errors";
+import { tryJson } from "../protocol/schema";
+import { isTerminal } from "../protocol/transitions";
+import { exists, makeDirectory, noteSideEffect, removeFile, replaceFile, syncDirectory, touchFile } from "./durable";
+import { Handoff, summaryOf, type Tombstone } from "./handoff";
+import { AREAS, type Home, INDEX_HEADER } from "./home";
+import { appendToIndex, crc32, formatRow, parseRows, type Row, rowOf } from "./index-file";
+import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
+import { withMaintenanceLock } from "./lock";
+import { loadOrReport, reportingDamage, storedKeys } from "./open";
+
+const stampSchema = z.object({ bytes: z.number(), crc: z.number(), changed_ms: z.number(), inode: z.number() });
+
+/** Whether the indexes look sound. A stamp of the last check keeps this from reading an index that has not changed. */
+export async function indexesAreSound(home: Home): Promise<boolean> {
+  const path = home.path("index");
+  if (!exists(path) || !AREAS.every((area) => exists(home.path(area)))) return false;
+  const { ctimeMs, ino, size } = statSync(path);
+  const stamp = stampSchema.safeParse(
+    tryJson(unless(["ENOENT"], () => readFileSync(home.path("index.checked"), "utf8")) ?? ""),
+  ).data;
+  if (stamp?.changed_ms === ctimeMs && stamp.inode === ino && stamp.bytes === size) return true;
+  const whole = readFileSync(path);
+  const bytes = whole.subarray(0, whole.lastIndexOf("\n") + 1);
+  const checked = stamp ?? { bytes: INDEX_HEADER.length, crc: crc32(INDEX_HEADER) };
+  if (crc32(bytes.subarray(0, checked.bytes)) !== checked.crc) return false;
+  if (
+    !reportingDamage(
+      () => {},
+      () => parseRows(home, bytes.toString("utf8", checked.bytes)),
+    )
+  )
+    return false;
+  await replaceFile(
+    home.path("index.checked"),
+    JSON.stringify({ bytes: bytes.length, crc: crc32(bytes), changed_ms: ctimeMs, inode: ino }),
+  );
+  return true;
+}
+
+/** Derives the index, the open markers and the key files from the logs again. */
+export async function rebuildIndexes(home: Home, onDamage: (error: Q2cError) => void): Promise<void> {
+  noteSideEffect();
+  for (const area of AREAS) makeDirectory(home.path(area));
+  for (const name of storedKeys(home.path("keys"))) {
+    const path = home.path("keys", name);
+    reportingDamage(
+      () => removeFile(path),
+      () => readKeyFile(path),
+    );
+  }
+  await rewriteIndex(home, async () => {
+    const rows: Row[] = [];
+    for (const key of storedKeys(home.path("handoffs"))) {
+      const stored = loadOrReport(home, key, onDamage);
+      if (stored) await restoreKey(home, stored);
+      if (stored instanceof Handoff && isTerminal(stored.record.state)) rows.push(rowOf(stored.record));
+      else if (stored instanceof Handoff || !stored) touchFile(home.path("open", key));
+      // The lock is kept fresh by a timer.
+      await breathe();
+    }
+    await syncDirectory(home.path("open"));
+    return rows;
+  });
+}
+
+/** Replaces the index with `makeRows`' rows, and keeps those that others append meanwhile. */
+export function rewriteIndex(home: Home, makeRows: () => Promise<Row[]>): Promise<void> {
+  return withMaintenanceLock(home, async () => {
+    const path = home.path("index");
+    touchFile(path);
+    const old = openSync(path, "r");
+    try {
+      const known = fstatSync(old).size;
+      const rows = (await makeRows()).sort((a, b) => a.createdMs - b.createdMs);
+      removeFile(home.path("index.checked"));
+      await replaceFile(path, INDEX_HEADER + rows.map((row) => formatRow(row, 0)).join(""));
+      const grown = readFileSync(old);
+      const from = grown.indexOf("\x1e", known);
+      if (from !== -1) await appendToIndex(home, grown.toString("utf8", from));
+    } finally {
+      closeSync(old);
+    }
+  });
+}
+
+export function lacksKeyFile(home: Home, stored: Handoff | Tombstone): boolean {
+  const { idempotency_key, request_id } = summaryOf(stored);
+  return impliedRequestId(idempotency_key) !== request_id && !exists(keyPath(home, idempotency_key));
+}
+
+async function restoreKey(home: Home, stored: Handoff | Tombstone): Promise<void> {
+  const { idempotency_key, request_id } = summaryOf(stored);
+  if (lacksKeyFile(home, stored)) await claimKey(home, { idempotency_key, request_id, staged: "" });
+}

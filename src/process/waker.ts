@@ -1,0 +1,70 @@
+import { type FSWatcher, watch } from "node:fs";
+import { unless } from "../protocol/errors";
+
+const POLL_MS = 500;
+const BLIND_POLL_MS = 100;
+// Most waits for a quick child end before this, and so never pay for a watch.
+const FIRST_WAIT_MS = 25;
+// An agent that streams output would otherwise wake q2c for every write.
+const SETTLE_MS = 15;
+
+/** Sleeps until a watched directory changes, `wake` is called, or a slow poll comes round. */
+export class Waker {
+  readonly #watchers = new Map<string, FSWatcher | undefined>();
+  #waits = 0;
+  #due = Number.POSITIVE_INFINITY;
+  #timer: NodeJS.Timeout | undefined;
+  #resume: (() => void) | undefined;
+
+  wake(inMs = 0): void {
+    const due = Date.now() + inMs;
+    if (due >= this.#due) return;
+    this.#due = due;
+    this.#schedule();
+  }
+
+  async wait(directories: readonly string[], until = Number.POSITIVE_INFINITY): Promise<void> {
+    if (this.#waits++ === 0) this.wake(FIRST_WAIT_MS);
+    else this.#watch(directories);
+    const blind = [...this.#watchers.values()].includes(undefined);
+    this.#due = Math.min(this.#due, until, Date.now() + (blind ? BLIND_POLL_MS : POLL_MS));
+    await new Promise<void>((resume) => {
+      this.#resume = resume;
+      this.#schedule();
+    });
+    this.#resume = undefined;
+    this.#due = Number.POSITIVE_INFINITY;
+  }
+
+  close(): void {
+    this.#watch([]);
+  }
+
+  #schedule(): void {
+    if (!this.#resume) return;
+    clearTimeout(this.#timer);
+    const delay = this.#due - Date.now();
+    if (delay <= 0) setImmediate(this.#resume);
+    else this.#timer = setTimeout(this.#resume, delay);
+  }
+
+  #watch(directories: readonly string[]): void {
+    for (const [directory, watcher] of this.#watchers) {
+      if (directories.includes(directory)) continue;
+      watcher?.close();
+      this.#watchers.delete(directory);
+    }
+    for (const directory of directories.filter((name) => !this.#watchers.has(name))) {
+      // The system's supply of watches can run out; polling then has to do.
+      const watcher = unless(["EMFILE", "ENOSPC", "ENOENT", "ENOSYS"], () =>
+        watch(directory, () => this.wake(SETTLE_MS)),
+      );
+      this.#watchers.set(
+        directory,
+        watcher?.on("error", () => this.wake()),
+      );
+      // What changed before the watch began raises no event.
+      this.wake();
+    }
+  }
+}
