@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import { emptyReceipt } from "../ack-gate/receipt";
+import type { AdapterSettings } from "../config/schema";
+import { findProgram } from "../process/find";
+import { Q2cError } from "../protocol/errors";
+import type { Adapter, Command, Parser, Probe, TurnRequest } from "./contract";
+import { probeCli } from "./probe";
+import { takeIfResult } from "./result-frame";
+
+const EXIT_BAD_INPUT = 42;
+const LOGGED_OUT = /not logged in|please run \/login|unauthori[sz]ed|\b401\b/i;
+const UPSTREAM = /\b(?:429|50[0-4])\b|rate limit|quota/i;
+
+export function createQoder(name: string, settings: AdapterSettings): Adapter {
+  const program = (): readonly [string, ...string[]] =>
+    settings.cmd ?? [!findProgram("qoderclicn") && findProgram("qodercli") ? "qodercli" : "qoderclicn"];
+  return {
+    name,
+    live: true,
+    terminalEvidence: false,
+    showsDelivery: false,
+    enforcesRead: false,
+    verified: "a stand-in program only; neither qoderclicn nor qodercli has been run",
+    limits: [
+      "shows no boundary between delivery and start",
+      "read access cannot be enforced",
+      "finds a session only from the workspace it started in",
+    ],
+    strips:
+      /^(?:QODER_(?:AGENT_SDK_.*|WORKER_.*|SDK_AUTH_PAYLOAD_FILE|SESSION_ID|WORKING_DIR|PERMISSION_MODE)|QODERCLI_RUNTIME_PACKAGING)$/,
+    defaultAccess: () => "write",
+    chooseSessionId: randomUUID,
+    normalizeSessionId(id: string): string {
+      if (!id.startsWith("-")) return id;
+      throw new Q2cError("BAD_PROVIDER_ID", `Qoder would read the session id "${id}" as a flag`);
+    },
+    command: (turn: TurnRequest): Command => ({
+      argv: [
+        ...program(),
+        "-p",
+        turn.fresh ? "--session-id" : "-r",
+        turn.providerSessionId,
+        "-w",
+        turn.workspace,
+        "--permission-mode",
+        settings.permission_mode ?? "auto",
+        "--output-format",
+        "json",
+        ...(turn.model ? ["--model", turn.model] : []),
+      ],
+    }),
+    parser: qoderParser,
+    probe: (run) =>
+      probeCli(run, [...program(), "--version"], { argv: [...program(), "status", "-o", "json"], read: readLogin }),
+  };
+}
+
+function qoderParser(turn: TurnRequest): Parser {
+  const receipt = emptyReceipt();
+  return {
+    receipt,
+    frame: (value) => takeIfResult(receipt, value),
+    finish(exitCode: number | null, stderrTail: string): void {
+      if (receipt.record?.success) return;
+      const said = `${receipt.error ?? ""}\n${stderrTail}`;
+      if (exitCode === EXIT_BAD_INPUT && !receipt.record) {
+        receipt.refusal = { kind: turn.fresh ? "not-started" : "unknown-session" };
+      } else if (LOGGED_OUT.test(said)) receipt.cause = "CREDENTIAL_UNAVAILABLE";
+      else if (UPSTREAM.test(said)) receipt.cause = "UPSTREAM_UNAVAILABLE";
+    },
+  };
+}
+
+function readLogin({ stdout }: { stdout: string }): Pick<Probe, "credential" | "credentialDetail"> {
+  const answer = /"logged_in"\s*:\s*(true|false)/.exec(stdout)?.[1];
+  if (answer === "true") return { credential: "READY", credentialDetail: "logged in" };
+  if (answer === "false") return { credential: "UNAVAILABLE", credentialDetail: "not logged in" };
+  return { credential: "UNKNOWN", credentialDetail: "its status command gave no login state" };
+}

@@ -1,0 +1,57 @@
+import * as z from "zod/mini";
+import type { Config } from "../config/schema";
+import { replaceFile } from "../ledger/durable";
+import type { Handoff } from "../ledger/handoff";
+import { runHelper } from "../process/run";
+import { tryJson } from "../protocol/schema";
+
+const receiptSchema = z.object({ is_error: z.literal(false), subtype: z.literal("success"), rid: z.string() });
+
+/** Writes the notice for a parked or expired handoff, runs `notification_cmd`, and records that it did. */
+export async function notify(config: Config, handoff: Handoff): Promise<void> {
+  const { state, since, leg, failure, origin } = handoff.record;
+  const failure_class = failure?.failure_class ?? "UNKNOWN";
+  const file = handoff.path("notice.json");
+  const notice = {
+    request_id: handoff.id,
+    state,
+    at: since,
+    leg,
+    ...failure,
+    sender: origin.sender,
+    receiver: origin.receiver,
+    payload_sha256: origin.payload_sha256,
+  };
+  await replaceFile(file, `${JSON.stringify(notice, null, 2)}\n`);
+  const problem = await runNotifier(config, { request_id: handoff.id, note_file: file, failure_class });
+  const event = { ev: "failure_notified", failure_class, delivered: problem === undefined, note: problem };
+  // A handoff that expired meanwhile owes a notice of its own.
+  await handoff.update((record) =>
+    record.noticeOwed && (record.since === since || record.state !== "EXPIRED") ? event : undefined,
+  );
+}
+
+/** Why the notice does not count as delivered, if it does not. */
+async function runNotifier(
+  config: Config,
+  values: Record<"request_id" | "note_file" | "failure_class", string>,
+): Promise<string | undefined> {
+  if (!config.notification_cmd) return "no notification_cmd is set";
+  const fill = (word: string): string =>
+    word.replace(/\{(request_id|note_file|failure_class)\}/g, (_, name: keyof typeof values) => values[name]);
+  const [program, ...args] = config.notification_cmd;
+  const env = {
+    ...process.env,
+    Q2C_NOTIFY_RID: values.request_id,
+    Q2C_NOTIFY_FILE: values.note_file,
+    Q2C_NOTIFY_CLASS: values.failure_class,
+  };
+  const result = await runHelper([program, ...args.map(fill)], { timeoutMs: 1000 * config.notify_timeout_s, env });
+  if (!result) return "notification_cmd could not be started";
+  if (result.exitCode !== 0)
+    return `notification_cmd ${result.exitCode === null ? "timed out" : `exited with status ${result.exitCode}`}`;
+  const last = result.stdout.split("\n").findLast((line) => line.trimStart().startsWith("{")) ?? "";
+  return receiptSchema.safeParse(tryJson(last)).data?.rid === values.request_id
+    ? undefined
+    : "notification_cmd printed no receipt for this handoff";
+}

@@ -1,0 +1,227 @@
+import { existsSync } from "node:fs";
+import type { ConfiguredAdapter } from "../adapters/registry";
+import { pinArtifact } from "../artifacts/verify";
+import { Handoff, loadHandoff, summaryOf, type Tombstone } from "../ledger/handoff";
+import { findByKey, type NewHandoff } from "../ledger/publish";
+import { requestText } from "../protocol/dispatch";
+import type { Draft } from "../protocol/draft";
+import { type Access, CALLER, PROTOCOL_VERSION } from "../protocol/enums";
+import type { Artifact, Envelope } from "../protocol/envelope";
+import { Q2cError } from "../protocol/errors";
+import { randomHex } from "../protocol/ids";
+import { isoTime, parseMoment, parseTimestamp } from "../protocol/time";
+import { PathPolicy } from "../security/paths";
+import { suspectsSecret } from "../security/redact";
+import { mustFindSession, validateAccess } from "../sessions/address";
+import { Caller } from "../sessions/caller";
+import { overlaps, packSeats, seatsOf } from "../sessions/seats";
+import type { Profile, Session } from "../sessions/session";
+import { findSession, newSessionId } from "../sessions/store";
+import type { Context } from "./context";
+import { fingerprintOf, requireSameContent } from "./fingerprint";
+import { fitsAdapter } from "./launcher";
+
+export interface SendOptions {
+  model?: string;
+  access?: Access;
+  /** The caller will wait for the outcome. */
+  waits: boolean;
+}
+
+/** A send that has passed every check, with nothing stored yet. */
+export type Prepared = { draft: Draft; fingerprint: string } & (
+  | { duplicateOf: Handoff | Tombstone }
+  | { handoff: NewHandoff; newSession: Profile | undefined }
+);
+
+/** Checks sends against the home, the configuration and the caller. */
+export class Preparer {
+  readonly #caller: Caller;
+  readonly #context: Context;
+  readonly #options: SendOptions;
+  readonly #policy: PathPolicy;
+  readonly #parent: Handoff | undefined;
+  /** A batch names the same few addresses and directories again and again. */
+  readonly #sessions = new Map<string, Session | undefined>();
+  readonly #workspaces = new Map<string, string>();
+
+  constructor(context: Context, options: SendOptions) {
+    const { home, config, adapters } = context;
+    const parent = process.env.Q2C_PARENT && home.check() ? loadHandoff(home, process.env.Q2C_PARENT) : undefined;
+    this.#caller = new Caller(home, adapters.all);
+    this.#context = context;
+    this.#options = options;
+    this.#policy = new PathPolicy(home.root, config);
+    this.#parent = parent instanceof Handoff ? parent : undefined;
+  }
+
+  async prepare(draft: Draft): Promise<Prepared> {
+    const { home, adapters } = this.#context;
+    const receiver =
+      this.#find(draft.receiver) ??
+      (adapters.find(draft.receiver.trim()) ? undefined : await mustFindSession(home, draft.receiver, adapters.names));
+    const sender =
+      draft.sender === undefined || draft.sender === CALLER
+        ? undefined
+        : (this.#find(draft.sender) ?? (await mustFindSession(home, draft.sender)));
+    const workspace = this.#workspace(draft, receiver);
+    const fingerprint = fingerprintOf(draft, workspace);
+    const duplicateOf = await findDuplicate(this.#context, draft, fingerprint);
+    if (duplicateOf) return { draft, fingerprint, duplicateOf };
+
+    const adapter = adapters.get(receiver?.profile.adapter ?? draft.receiver.trim());
+    const acker = sender && !this.#caller.is(sender) ? sender : undefined;
+    const waitsOn = this.#options.waits ? [receiver, acker].filter((session) => session !== undefined) : [];
+    const depth = this.#checkParties(adapter, receiver, sender, acker);
+    this.#caller.refuseLoop(waitsOn);
+    const { model, access } = this.#options;
+    const newSession: Profile | undefined = receiver
+      ? undefined
+      : { session_id: newSessionId(), role: "receiver", adapter: adapter.name, label: "", workspace, model, access };
+    const parties = {
+      sender: (sender ?? this.#caller.session)?.id ?? CALLER,
+      receiver: receiver?.id ?? newSession?.session_id ?? "",
+    };
+    const envelope = await this.#envelope(draft, parties, workspace);
+    const nonce = randomHex(16);
+    if (adapter.maxInputChars !== undefined && !fitsAdapter(adapter, requestText(envelope, nonce))) {
+      throw new Q2cError(
+        "PAYLOAD_TOO_LARGE",
+        `${adapter.name} takes at most ${adapter.maxInputChars} characters, with q2c's own lines; pass the text as an artifact`,
+      );
+    }
+    const { request_id, correlation_id, idempotency_key, session_id, handoff_type, expires_at, created_at } = envelope;
+    const origin: NewHandoff["origin"] = {
+      request_id,
+      correlation_id,
+      idempotency_key,
+      ...parties,
+      session_id,
+      handoff_type,
+      nonce,
+      fingerprint,
+      expires_at,
+      workspace,
+      depth,
+      access,
+      model,
+      payload_secret_suspected: suspectsSecret(draft.payload),
+      ack_by: acker ? "agent" : "caller",
+      attempts_max: this.#context.config.delivery_attempts_max,
+      parent_request_id: this.#parent?.id,
+    };
+    const queued = {
+      at: created_at,
+      request_id,
+      leg: "request",
+      from_state: "CREATED",
+      ev: "queued",
+      to_state: "QUEUED",
+    };
+    return { draft, fingerprint, handoff: { envelope, origin, events: [queued] }, newSession };
+  }
+
+  #find(address: string): Session | undefined {
+    if (!this.#sessions.has(address)) this.#sessions.set(address, findSession(this.#context.home, address));
+    return this.#sessions.get(address);
+  }
+
+  #workspace(draft: Draft, receiver: Session | undefined): string {
+    const own = receiver?.profile.workspace;
+    if (!draft.workspace_ref && own) return this.#policy.sessionWorkspace(own);
+    const typed = draft.workspace_ref || ".";
+    const workspace = this.#workspaces.get(typed) ?? this.#policy.workspace(typed);
+    this.#workspaces.set(typed, workspace);
+    return workspace;
+  }
+
+  /** Returns how deep in a chain of handoffs this one is. */
+  #checkParties(
+    adapter: ConfiguredAdapter,
+    receiver: Session | undefined,
+    sender: Session | undefined,
+    acker: Session | undefined,
+  ): number {
+    const { config, adapters } = this.#context;
+    if (receiver && sender && overlaps(packSeats(seatsOf(receiver)), seatsOf(sender))) {
+      throw new Q2cError(
+        "SELF_SEND",
+        `session ${receiver.profile.label || receiver.id} cannot send to itself`,
+        "q2c sessions list",
+      );
+    }
+    validateAccess(adapter, this.#options.access);
+    const paid = [adapter, acker && adapters.get(acker.profile.adapter)].find((party) => party?.live);
+    if (paid && !config.live) {
+      const detail = `launching ${paid.name} costs money, so it needs Q2C_LIVE=1, or "live": true in config.json`;
+      throw new Q2cError("LIVE_NOT_AUTHORIZED", detail, "export Q2C_LIVE=1");
+    }
+    const depth = (this.#parent?.record.origin.depth ?? 0) + 1;
+    if (depth <= config.max_depth) return depth;
+    throw new Q2cError(
+      "HANDOFF_LOOP",
+      `this handoff would be ${depth} deep in a chain of agents, and max_depth is ${config.max_depth}`,
+      `q2c trace ${this.#parent?.id}`,
+    );
+  }
+
+  async #envelope(draft: Draft, parties: { sender: string; receiver: string }, workspace: string): Promise<Envelope> {
+    const now = Date.now();
+    const createdMs = draft.created_at ? parseTimestamp("created_at", draft.created_at) : now;
+    const expiresMs = draft.expires_at ? parseMoment("the expiry", draft.expires_at, now, 1) : undefined;
+    if (expiresMs !== undefined && expiresMs <= createdMs) {
+      throw new Q2cError(
+        "EXPIRES_BEFORE_CREATED",
+        `the expiry "${draft.expires_at}" is not after the time of creation, ${isoTime(createdMs)}`,
+      );
+    }
+    const repo = this.#repo(draft.repo_ref ?? "");
+    const artifact_refs: Artifact[] = [];
+    for (const artifact of draft.artifact_refs)
+      artifact_refs.push(await pinArtifact(artifact, { repo, workspace }, this.#policy));
+    const digits = randomHex(16);
+    return {
+      ...draft,
+      protocol_version: PROTOCOL_VERSION,
+      message_type: "HANDOFF_REQUEST",
+      message_id: draft.message_id ?? `msg-${randomHex(16)}`,
+      request_id: draft.request_id ?? `req-${digits}`,
+      correlation_id: draft.correlation_id ?? this.#parent?.record.origin.correlation_id ?? `cor-${randomHex(16)}`,
+      idempotency_key: draft.idempotency_key ?? `idem-${digits}`,
+      ...parties,
+      session_id: draft.session_id ?? parties.sender,
+      handoff_type: draft.handoff_type || "handoff",
+      created_at: isoTime(createdMs),
+      expires_at: expiresMs === undefined ? "" : isoTime(expiresMs),
+      workspace_ref: draft.workspace_ref ? workspace : "",
+      repo_ref: repo,
+      commit_ref: draft.commit_ref ?? "",
+      artifact_refs,
+      metadata: draft.metadata ?? {},
+    };
+  }
+
+  /** A repo is a path if it looks like one or exists; otherwise it is a URL or a name, which q2c only passes on. */
+  #repo(typed: string): string {
+    if (
+      /^[a-z][\w+.-]*:\/\/[^/]*:[^/]*@/i.test(typed) ||
+      (/^https?:\/\/[^/]*@/i.test(typed) && suspectsSecret(typed))
+    ) {
+      throw new Q2cError("REF_IS_CREDENTIAL_PATH", "the repo URL holds a password or token; give it without one");
+    }
+    return /^[./]/.test(typed) || (typed !== "" && existsSync(typed)) ? this.#policy.ref(typed) : typed;
+  }
+}
+
+/** The earlier handoff that a send repeats. Different content under its key or id is refused. */
+export async function findDuplicate(
+  { home }: Context,
+  draft: Draft,
+  fingerprint: string,
+): Promise<Handoff | Tombstone | undefined> {
+  if (!home.check()) return undefined;
+  const byKey = draft.idempotency_key === undefined ? undefined : await findByKey(home, draft.idempotency_key);
+  const byId = draft.request_id === undefined ? undefined : loadHandoff(home, draft.request_id);
+  for (const earlier of [byKey, byId]) if (earlier) requireSameContent(summaryOf(earlier), draft, fingerprint);
+  return byKey ?? byId;
+}

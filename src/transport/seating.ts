@@ -1,0 +1,68 @@
+import { removeFile } from "../ledger/durable";
+import { Handoff } from "../ledger/handoff";
+import { loadOrReport } from "../ledger/open";
+import { mayBeAlive, revoke, turnStatus } from "../process/status";
+import { isTerminal } from "../protocol/transitions";
+import { ageMs, overlaps, type Seated, seated } from "../sessions/seats";
+import { type Attempt, attemptName } from "../trace/record";
+import { recordBinding } from "./binding";
+import type { Context } from "./context";
+import { TurnWatch } from "./watch";
+
+// How long an owner in another pid namespace is given to get from taking a seat to launching.
+const UNSEEN_OWNER_MS = 10_000;
+
+/** The request id of a handoff whose turn holds one of `seats`. Seats whose turn is over are freed on the way. */
+export async function findOccupant(
+  context: Context,
+  seats: readonly string[],
+  ownClaim?: string,
+): Promise<string | undefined> {
+  for (const entry of seated(context.home)) {
+    if (entry.claim.path === ownClaim || !overlaps(entry.seats, seats)) continue;
+    // Read first: an owner that is gone by now can add nothing to the log that is read next.
+    const owner = entry.claim.owner();
+    const ownerActs = owner === "alive" || (owner === "unknown" && ageMs(entry.claim) < UNSEEN_OWNER_MS);
+    const holder = loadOrReport(context.home, entry.handoffKey, (error) => {
+      throw error;
+    });
+    if (holder instanceof Handoff && (await stillHolds(context, holder, entry, ownerActs))) return holder.id;
+    removeFile(entry.claim.path);
+  }
+  return undefined;
+}
+
+/** Frees the seats of this handoff's turns that are over. */
+export async function vacate(context: Context, handoff: Handoff): Promise<void> {
+  for (const entry of seated(context.home)) {
+    if (entry.handoffKey !== handoff.key) continue;
+    const ownerActs = entry.claim.owner() !== "gone";
+    handoff.refresh();
+    if (!(await stillHolds(context, handoff, entry, ownerActs))) removeFile(entry.claim.path);
+  }
+}
+
+/** A session is busy because a turn is alive or about to be, never because a lock is fresh. */
+async function stillHolds(context: Context, holder: Handoff, entry: Seated, ownerActs: boolean): Promise<boolean> {
+  const attempt = holder.record.attempts.find((candidate) => attemptName(candidate) === entry.attemptName);
+  const terminal = isTerminal(holder.record.state);
+  if (!attempt) return ownerActs && !terminal;
+  if (attempt.outcome && attempt.outcome.ran !== "maybe") return false;
+  const turn = holder.turn(attempt);
+  if (!ownerActs && turnStatus(turn).kind === "unclaimed") revoke(turn);
+  const status = turnStatus(turn);
+  // Cancelling is how a person frees a session from a turn that nobody can see.
+  if (mayBeAlive(status)) return !(status.kind === "unknown" && terminal);
+  if (attempt.outcome || status.kind === "never-started") return false;
+  if (ownerActs && !terminal) return true;
+  await adoptBinding(context, holder, attempt);
+  return false;
+}
+
+/** Nobody has judged this turn, and the next one must resume the provider session that it started. */
+async function adoptBinding(context: Context, holder: Handoff, attempt: Attempt): Promise<void> {
+  const { launch } = attempt;
+  if (!launch.fresh && !launch.unproven) return;
+  const watch = new TurnWatch(holder, attempt, context.adapters.get(launch.adapter));
+  await recordBinding(context.home, launch, watch.finish(turnStatus(watch.turn)).receipt);
+}

@@ -1,0 +1,70 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Receipt } from "../ack-gate/receipt";
+import type { Adapter, Parser, TurnRequest } from "../adapters/contract";
+import type { Handoff } from "../ledger/handoff";
+import { FrameReader, MAX_FRAME_BYTES, readTail } from "../process/output";
+import type { TurnRef, TurnStatus } from "../process/status";
+import type { Leg } from "../protocol/enums";
+import type { Launch } from "../trace/events";
+import type { Attempt } from "../trace/record";
+
+export function turnRequest(leg: Leg, launch: Omit<Launch, "sent_sha256">): TurnRequest {
+  const { turn_id, provider_session_id, fresh, workspace, access, model, route } = launch;
+  return {
+    turnId: turn_id,
+    role: leg === "request" ? "receiver" : "sender",
+    providerSessionId: provider_session_id,
+    fresh,
+    workspace,
+    access,
+    model,
+    route,
+  };
+}
+
+/** Reads one attempt's output through its adapter's parser, as it grows and when it is over. */
+export class TurnWatch {
+  readonly attempt: Attempt;
+  readonly adapter: Adapter;
+  readonly turn: TurnRef;
+  /** When the closing event, and the latest output, were first seen. */
+  closedAt: number | undefined;
+  outputAt: number | undefined;
+  readonly #parser: Parser;
+  readonly #reader: FrameReader;
+
+  constructor(handoff: Handoff, attempt: Attempt, adapter: Adapter) {
+    this.attempt = attempt;
+    this.adapter = adapter;
+    this.turn = handoff.turn(attempt);
+    this.#parser = adapter.parser(turnRequest(attempt.leg, attempt.launch));
+    this.#reader = new FrameReader(`${this.turn.base}.stdout`, (frame) => this.#parser.frame(frame));
+  }
+
+  get receipt(): Receipt {
+    return this.#parser.receipt;
+  }
+
+  read(): void {
+    if (!this.#reader.read(false)) return;
+    this.outputAt = Date.now();
+    if (this.#parser.receipt.terminal !== "absent") this.closedAt ??= this.outputAt;
+  }
+
+  /** The whole receipt, and the end of stderr. The watch is spent afterwards. */
+  finish(status: TurnStatus): { receipt: Receipt; stderrTail: string } {
+    const stderrTail = stripVTControlCharacters(readTail(`${this.turn.base}.stderr`));
+    this.#reader.read(true);
+    this.#parser.finish(status.kind === "exited" ? status.exitCode : null, stderrTail);
+    const receipt = { ...this.receipt };
+    if (this.#reader.cutShort) {
+      // What was cut off may have been the real record.
+      receipt.partialText = receipt.record?.text ?? receipt.partialText;
+      receipt.record = undefined;
+      receipt.error ??= "its last JSON line is cut short";
+    }
+    if (this.#reader.oversized && !receipt.record)
+      receipt.error ??= `a line of its output is over ${MAX_FRAME_BYTES / 2 ** 20} MiB`;
+    return { receipt, stderrTail };
+  }
+}
