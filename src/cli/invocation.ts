@@ -1,0 +1,55 @@
+import { join, resolve } from "node:path";
+import { Q2cError } from "../protocol/errors";
+import { printable } from "../security/terminal";
+import { isTerminal, STDOUT, write } from "./stdio";
+
+export const FORMATS = ["json", "text", "jsonl", "mermaid", "otlp"] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface GlobalOptions {
+  home?: string;
+  format?: Format;
+}
+
+/** What every verb needs to know about how it was called. */
+export class Invocation {
+  readonly root: string;
+  readonly format: Format;
+  readonly #homeFlag: string;
+  readonly #onTerminal = isTerminal(STDOUT);
+
+  constructor({ home, format }: GlobalOptions) {
+    const userHome = (): string => process.getBuiltinModule("node:os").homedir();
+    const typed = home || process.env.Q2C_HOME || "~/.q2c";
+    this.root = /^~(?:\/|$)/.test(typed) ? join(userHome(), typed.slice(1)) : resolve(typed);
+    this.format = format ?? (this.#onTerminal ? "text" : "json");
+    this.#homeFlag = home ? ` --home ${shellWord(this.root)}` : "";
+  }
+
+  /** A q2c command that works when pasted, whichever home this one was given. */
+  command(line: string): string {
+    return line.startsWith("q2c ") ? line + this.#homeFlag : line;
+  }
+
+  /** Prints a result as JSON, or as the text that `text` renders. False when the reader has gone. */
+  async print(json: unknown, text: () => Promise<string> | string): Promise<boolean> {
+    return this.format === "text" ? write(STDOUT, `${await text()}\n`) : this.printRaw(`${JSON.stringify(json)}\n`);
+  }
+
+  /** Exact in a pipe or a file, and harmless on a terminal. */
+  printRaw(text: string): boolean {
+    return write(STDOUT, this.#onTerminal ? printable(text) : text);
+  }
+
+  printReply(reply: string): boolean {
+    return this.printRaw(reply === "" || reply.endsWith("\n") ? reply : `${reply}\n`);
+  }
+}
+
+export function shellWord(word: string): string {
+  return /^[\w./:@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function usage(detail: string): Q2cError {
+  return new Q2cError("USAGE", detail);
+}

@@ -1,0 +1,37 @@
+import { fstatSync, writeSync } from "node:fs";
+import { errnoOf } from "../protocol/errors";
+
+export const STDOUT = 1;
+export const STDERR = 2;
+
+export function isTerminal(fd: number): boolean {
+  // Loading node:tty takes longer than some whole commands.
+  return fstatSync(fd).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(fd);
+}
+
+export function terminalWidth(fd: number): number {
+  return (
+    (isTerminal(fd) && (fd === STDOUT ? process.stdout : process.stderr).columns) || Number(process.env.COLUMNS) || 100
+  );
+}
+
+/** Writes everything before it returns. False when the reader has gone. */
+export function write(fd: number, text: string): boolean {
+  const bytes = Buffer.from(text);
+  for (let done = 0; done < bytes.length; ) {
+    try {
+      done += writeSync(fd, bytes, done);
+    } catch (error) {
+      if (fd === STDERR && errnoOf(error) !== "EAGAIN") return false;
+      if (errnoOf(error) === "EPIPE" || errnoOf(error) === "ECONNRESET") return false;
+      if (errnoOf(error) !== "EAGAIN") throw error;
+      pauseBriefly();
+    }
+  }
+  return true;
+}
+
+/** For a descriptor that another process has made non-blocking. */
+export function pauseBriefly(): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+}

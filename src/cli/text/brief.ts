@@ -1,0 +1,91 @@
+import type { State } from "../../protocol/enums";
+import type { Profile } from "../../sessions/session";
+import { type Invocation, shellWord } from "../invocation";
+import type { InitResult } from "../verbs/init";
+import type { Action } from "../verbs/recover";
+import { color, lines, nextLine, paintState, plural, safe, table, wrap } from "./style";
+
+// The text of the verbs that have only a line or two to say.
+
+const done = (text: string): string => wrap(`${color.green("✓")} ${text}`, 2);
+
+export function absentText(invocation: Invocation, why: string): string {
+  return lines(wrap(`${color.red("✗")} ${safe(why)}`, 2), nextLine(invocation, "q2c list"));
+}
+
+export function cancelText(
+  invocation: Invocation,
+  result: { request_id: string; status: string; state: State; inflight_cancelled: boolean },
+): string {
+  const { request_id, state } = result;
+  if (result.status === "cancelled")
+    return done(`Cancelled ${request_id}${result.inflight_cancelled ? " and stopped its turn" : ""}`);
+  return lines(
+    `${color.red("✗")} Nothing to cancel: ${request_id} is already ${paintState(state)}`,
+    nextLine(invocation, `q2c trace ${request_id}`),
+  );
+}
+
+export function expireText({
+  expired,
+  checked,
+  purged,
+}: {
+  expired: string[];
+  checked: number;
+  purged?: number;
+}): string {
+  return lines(
+    done(`Expired ${expired.length} of ${plural(checked, "open handoff")}`),
+    ...expired.map((id) => `  ${id}`),
+    purged !== undefined && done(`Purged ${plural(purged, "handoff")}`),
+  );
+}
+
+export function recoverText(invocation: Invocation, actions: readonly Action[]): string {
+  if (actions.length === 0) return done("Nothing to recover");
+  const handoffs = actions.flatMap(({ request_id, state, action }) =>
+    request_id && state ? [{ request_id, state, action }] : [],
+  );
+  const open = handoffs.find(({ state }) => state !== "ACKED" && state !== "CANCELLED");
+  const failed = open?.state === "DELIVERY_FAILED" || open?.state === "EXPIRED";
+  return lines(
+    handoffs.length < actions.length && done("Rebuilt the indexes from the logs"),
+    handoffs.length > 0 &&
+      table(
+        ["ID", "ACTION", "STATE"],
+        handoffs.map(({ request_id, action, state }) => [request_id, action.replaceAll("_", " "), paintState(state)]),
+      ),
+    open &&
+      nextLine(
+        invocation,
+        open.action === "live_not_authorized"
+          ? "export Q2C_LIVE=1"
+          : `q2c ${failed ? "trace" : "send --join"} ${open.request_id}`,
+      ),
+  );
+}
+
+export function initText(invocation: Invocation, { home, config, existing, imported, skill }: InitResult): string {
+  return lines(
+    done(`Home: ${safe(home)}`),
+    done(`${existing ? "Kept" : "Wrote"} ${safe(config)}`),
+    imported &&
+      done(
+        `Imported ${plural(imported.handoffs, "handoff")} and ${plural(imported.sessions, "session")} from the Python q2c`,
+      ),
+    skill && done(`${skill.installed ? "Installed" : "Kept the existing"} ${safe(skill.path)}`),
+    nextLine(invocation, "q2c doctor"),
+  );
+}
+
+export function sessionCreatedText(invocation: Invocation, { session_id, adapter, label }: Profile): string {
+  return lines(
+    done(`Created the ${safe(adapter)} session ${session_id}${label && ` (${safe(label)})`}`),
+    nextLine(invocation, `q2c send --to ${shellWord(label || session_id)} --payload "Hello"`),
+  );
+}
+
+export function sessionBoundText({ session_id, label }: Profile, providerSessionId: string): string {
+  return done(`Bound ${session_id}${label && ` (${safe(label)})`} to ${safe(providerSessionId)}`);
+}

@@ -1,0 +1,13 @@
+import { CHILD_FLAG, type ChildJob } from "./process/self";
+
+const CHILD_JOBS: Record<ChildJob, (args: string[]) => Promise<void>> = {
+  driver: async (args) => (await import("./transport/background")).runBackgroundDriver(args),
+  loopback: async (args) => (await import("./adapters/loopback/child")).runLoopback(args),
+  "acp-client": async (args) => (await import("./adapters/acp/client")).runAcpClient(args),
+};
+
+export async function main(args: string[]): Promise<void> {
+  const [first, job, ...rest] = args;
+  if (first === CHILD_FLAG) return CHILD_JOBS[job as ChildJob](rest);
+  process.exitCode = await (await import("./cli/program")).runProgram(args);
+}
