@@ -94,7 +94,10 @@ export async function createExclusively(path: string, data: string | Uint8Array)
 }
 
 export function makeDirectory(path: string): void {
-  mkdirSync(path, { recursive: true, mode: DIRECTORY_MODE });
+  // Not `recursive`: Node then reports a read-only or full disk as ENOENT.
+  if (exists(path)) return;
+  makeDirectory(dirname(path));
+  unless(["EEXIST"], () => mkdirSync(path, { mode: DIRECTORY_MODE }));
 }
 
 export function touchFile(path: string): void {
