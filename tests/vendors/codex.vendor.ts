@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { codex } from "./support/agents";
 import { test } from "./support/machine";
+import { codexConfig } from "./support/offline-home";
 import { startThread } from "./support/window";
 
 test("a cut stream parks the handoff as an upstream failure after one model call", async ({ machine }) => {
@@ -21,8 +22,9 @@ test("two threads made by hand exchange a handoff in exactly two model calls", a
   expect(machine.model.calls).toHaveLength(2);
 });
 
-test("a bound thread keeps the sandbox that its owner gave it", async ({ machine }) => {
-  const thread = await startThread(machine, "--sandbox", "workspace-write");
+test("a bound thread keeps the access that its owner configured", async ({ machine }) => {
+  machine.write(".codex/config.toml", `sandbox_mode = "workspace-write"\n${codexConfig(machine.model.url)}`);
+  const thread = await startThread(machine);
   const file = join(machine.project, "written");
   machine.useTool("codex", codex.writers(file)[0]);
   const session = await machine.createSession("codex", "--provider", thread);

@@ -59,7 +59,7 @@ describe.each(AGENTS)("$name", ({ name, unknownSession, otherModel }) => {
   test("cancel stops the turn and leaves no process", async ({ machine }) => {
     const { arrived } = machine.model.hold();
     const sending = machine.send(name, "hello", "--request-id", "slow");
-    const call = await arrived;
+    const call = await arrived(sending);
     expect(await machine.q2c("cancel", "slow")).toMatchObject({ exitCode: 0, inflight_cancelled: true });
     await call.closed;
     expect(await sending).toMatchObject({ exitCode: 1, state: "CANCELLED" });
@@ -69,7 +69,7 @@ describe.each(AGENTS)("$name", ({ name, unknownSession, otherModel }) => {
   test("after q2c is killed mid-turn, --join gets the reply from the one model call", async ({ machine }) => {
     const { arrived, release } = machine.model.hold();
     const sending = machine.run("q2c", ["send", "--to", name, "--payload", "hello", "--request-id", "slow"]);
-    await arrived;
+    await arrived(sending);
     sending.kill("SIGKILL");
     expect((await sending).signal).toBe("SIGKILL");
     release();

@@ -25,7 +25,7 @@ test("a connection dropped mid-turn parks the handoff, and nothing launches it a
   const box = await configureBox(machine);
   const { arrived } = machine.model.hold();
   const sending = machine.send("box", "hello", "--request-id", "far");
-  await arrived;
+  await arrived(sending);
   box.dropConnections();
   const parked = { exitCode: 1, state: "DELIVERY_FAILED", failure_class: "UNKNOWN" };
   expect(await sending).toMatchObject(parked);

@@ -2,6 +2,9 @@ import { expect } from "vitest";
 import { type Machine, test } from "./support/machine";
 import { openWindow } from "./support/window";
 
+/** q2c waits for a thread that it cannot reach, but never longer than a turn may take. */
+const IMPATIENT = { turn_timeout_s: 4 };
+
 async function openWindowOnDaemon(machine: Machine) {
   expect(await machine.run("codex", ["app-server", "daemon", "start"])).toMatchObject({ exitCode: 0 });
   const window = await openWindow(machine);
@@ -11,9 +14,8 @@ async function openWindowOnDaemon(machine: Machine) {
 
 test("a handoff waits while the window's owner is in a turn, and then shows in that window", async ({ machine }) => {
   const { window, session } = await openWindowOnDaemon(machine);
-  const { arrived, release } = machine.model.hold();
+  const { release } = machine.model.hold();
   await window.type("the owner is working");
-  await arrived;
 
   const waiting = await machine.send(session, "a handoff for the window", "--timeout", "3s");
   expect(waiting).toMatchObject({ exitCode: 1, pump: { status: "in_flight" } });
@@ -27,6 +29,7 @@ test("a handoff waits while the window's owner is in a turn, and then shows in t
 
 test("a read handoff is not run with the window's wider access, and says what to do", async ({ machine }) => {
   const { session } = await openWindowOnDaemon(machine);
+  machine.write(".q2c/config.json", IMPATIENT);
   const sent = await machine.send(session, "hello", "--access", "read");
   expect(sent).toMatchObject({ exitCode: 1, state: "DELIVERY_FAILED" });
   expect(sent.why).toContain("--access inherit");
@@ -38,12 +41,14 @@ test("a window without the daemon parks the handoff with advice, and closing it 
 }) => {
   const window = await openWindow(machine);
   machine.model.calls.length = 0;
+  machine.write(".q2c/config.json", IMPATIENT);
   const sent = await machine.send(await machine.createSession("codex", "--provider", window.thread), "hello");
   expect(sent).toMatchObject({ exitCode: 1, state: "DELIVERY_FAILED" });
   expect(sent.why).toContain("codex app-server daemon start");
   expect(machine.model.calls).toEqual([]);
 
   await window.close();
+  machine.write(".q2c/config.json", {});
   await expect.poll(machine.processes).toEqual([]);
   expect(await machine.q2c("retry-delivery", sent.request_id)).toMatchObject({ state: "ACKED", reply: "pong" });
 });

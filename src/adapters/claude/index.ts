@@ -66,5 +66,6 @@ function claudeHome(): string {
 }
 
 function sandboxRule(): string {
-  return `add "q2c *" to the list sandbox.excludedCommands in ${join(claudeHome(), "settings.json")}`;
+  const file = join(claudeHome(), "settings.json");
+  return `If Claude Code's sandbox is the cause, its user can add "q2c *" to sandbox.excludedCommands in ${file}`;
 }

@@ -19,7 +19,7 @@ export function createCodex(name: string, settings: AdapterSettings): Adapter {
     verified: "Codex 0.177.4 with a mock model; never a live model",
     limits: [
       "a message holds at most 1,048,576 characters",
-      "read and write stay on the thread, also in its owner's window",
+      "read stays on the thread, also for its owner's later turns",
       "a thread open in a window is reached only through the shared daemon, with access inherit",
       "a turn that runs in a window outlives cancel; stop it there",
     ],
@@ -75,5 +75,5 @@ function codexHome(): string {
 
 function sandboxRule(): string {
   const file = join(codexHome(), "rules", "q2c.rules");
-  return `add the line prefix_rule(pattern=['q2c'], decision='allow') to ${file} and restart Codex`;
+  return `If Codex's sandbox is the cause, its user can add the line prefix_rule(pattern=['q2c'], decision='allow') to ${file} and restart Codex`;
 }

@@ -103,12 +103,12 @@ function heldElsewhere({ access, route }: TurnRequest): Refusal {
   if (access !== "inherit") {
     const advice =
       `the thread is open elsewhere, where Codex cannot hold it to ${access} access; close its window (the daemon ` +
-      "lets go about a minute later) and retry, or send with --access inherit to use the window's own permissions";
+      "lets go about a minute later), or send again with --access inherit to use the window's own permissions";
     return { kind: "busy", advice };
   }
-  if (route !== DAEMON_ROUTE) return { kind: "busy", route: DAEMON_ROUTE };
   const advice =
-    "the thread is held by a Codex that is not on the shared daemon; close that Codex, or reopen its window with " +
-    "the daemon running (codex app-server daemon start), and retry";
-  return { kind: "busy", advice };
+    "q2c reaches an open thread only through the shared daemon; close the Codex that holds it, or reopen its window " +
+    "after codex app-server daemon start";
+  // Take turns between the two routes: the holder may let go, or a daemon may come up.
+  return { kind: "busy", route: route === DAEMON_ROUTE ? "" : DAEMON_ROUTE, advice };
 }

@@ -50,9 +50,15 @@ export async function startMockModel() {
     /** Keeps every answer back until `release`. */
     hold() {
       const released = once(arrivals, "release");
+      const first = once(arrivals, "call");
       model.answer = (call) => released.then(() => obey(call));
       return {
-        arrived: once(arrivals, "call").then(([call]) => call as ModelCall),
+        /** The first call. Fails at once if `sending` ends without one. */
+        arrived: (sending: PromiseLike<unknown>): Promise<ModelCall> =>
+          Promise.race([
+            first.then(([call]) => call),
+            sending.then((result) => Promise.reject(new Error(`no model call: ${JSON.stringify(result)}`))),
+          ]),
         release: () => void arrivals.emit("release"),
       };
     },

@@ -25,9 +25,12 @@ export async function openWindow(machine: Machine) {
     screen,
     async type(text: string) {
       await tmux("send-keys", "-l", text);
-      // An Enter that arrives with the text counts as part of a paste.
-      await expect.poll(screen).toContain(text);
-      await tmux("send-keys", "Enter");
+      // An Enter that comes too soon after the text counts as part of a paste.
+      const submit = async () => {
+        await tmux("send-keys", "Enter");
+        return machine.model.calls.at(-1)?.prompt;
+      };
+      await expect.poll(submit, { interval: 300 }).toContain(text);
     },
     close: () => tmux("kill-server"),
   };
