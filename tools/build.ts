@@ -20,7 +20,7 @@ const { outputFiles } = buildSync({
   minify: true,
   legalComments: "inline",
   supported: { "dynamic-import": false },
-  banner: { js: '(function (module, require, __dirname) {"use strict";' },
+  banner: { js: '(function (module, require, __filename, __dirname) {"use strict";' },
   footer: { js: "})" },
 });
 

@@ -7,7 +7,7 @@ export interface Verb<Options> {
   run(invocation: Invocation, options: Options, operand: string): Promise<number>;
 }
 
-type Action = <Options>(load: () => Promise<Verb<Options>>) => (...given: unknown[]) => Promise<void>;
+type Action = <Options>(load: () => Promise<Verb<Options>>) => () => Promise<void>;
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
