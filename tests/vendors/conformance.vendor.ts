@@ -42,13 +42,6 @@ describe.each(AGENTS)("$name", ({ name, unknownSession, otherModel }) => {
     expect(await machine.q2c("retry-delivery", sent.request_id)).toMatchObject({ state: "ACKED", reply: "pong" });
   });
 
-  // opencode retries these itself, in silence and for minutes.
-  test.skipIf(name === "opencode")("a 429 parks the handoff as an upstream failure", async ({ machine }) => {
-    machine.model.answer = () => ({ status: 429 });
-    expect(await machine.send(name, "hello")).toMatchObject({ ...PARKED, failure_class: "UPSTREAM_UNAVAILABLE" });
-    expect(machine.model.calls).toHaveLength(1);
-  });
-
   test("an empty answer parks the handoff after one attempt", async ({ machine }) => {
     machine.model.answer = () => ({ text: "" });
     const sent = await machine.send(name, "hello");
@@ -92,4 +85,18 @@ describe.each(AGENTS)("$name", ({ name, unknownSession, otherModel }) => {
     expect(call.history.includes("text that nobody sent")).toBe(false);
     expect(call.model).toBe(otherModel.replace("mock/", ""));
   });
+});
+
+test.for(["codex", "claude", "gemini"])("%s parks a 429 as an upstream failure", async (name, { machine }) => {
+  machine.model.answer = () => ({ status: 429 });
+  expect(await machine.send(name, "hello")).toMatchObject({ ...PARKED, failure_class: "UPSTREAM_UNAVAILABLE" });
+  expect(machine.model.calls).toHaveLength(1);
+});
+
+test("opencode retries a 429 by itself, so the handoff stays open until it is stopped", async ({ machine }) => {
+  machine.model.answer = () => ({ status: 429 });
+  const sending = machine.send("opencode", "hello", "--request-id", "limited");
+  await expect.poll(() => machine.model.calls.length).toBeGreaterThan(1);
+  await machine.q2c("cancel", "limited");
+  expect(await sending).toMatchObject({ exitCode: 1, state: "CANCELLED" });
 });

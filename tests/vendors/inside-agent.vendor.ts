@@ -53,6 +53,14 @@ test("in Codex's sandbox q2c launches nothing and prints a rule, which then lets
   expect(machine.model.calls[2].toolResult).toMatch(/^pong$/m);
 });
 
+test("a Codex held to read cannot use that rule to start an agent that writes", async ({ machine }) => {
+  machine.write(".codex/rules/q2c.rules", "prefix_rule(pattern=['q2c'], decision='allow')");
+  machine.useTool("codex", codex.shell("q2c send --to claude --access write --payload question"));
+  expect(await machine.send("codex", "ask Claude Code")).toMatchObject({ state: "ACKED", access: "read" });
+  expect(machine.model.calls.map(({ agent }) => agent)).toEqual(["codex", "codex"]);
+  expect(machine.model.calls[1].toolResult).toContain("read access ignores that file");
+});
+
 test.for([
   ["codex", "exec", "--skip-git-repo-check", "-"],
   ["claude", "-p"],

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { AdapterSettings } from "../../config/schema";
+import { findProgram } from "../../process/find";
 import { selfCommand } from "../../process/self";
 import type { Adapter, Probe } from "../contract";
 import type { ClientJob } from "./messages";
@@ -34,14 +35,13 @@ export function createAcp(name: string, settings: AdapterSettings): Adapter {
       return { argv: selfCommand("acp-client", [JSON.stringify(job)]), needs: [program[0]] };
     },
     parser: createAcpParser,
-    probe: (run) => confinable?.probe(run, program) ?? findProgram(program[0]),
+    probe: (run) => confinable?.probe(run, program) ?? locate(program[0]),
   };
 }
 
 /** An unknown command is not run: it may take any flag as the start of a session, or open a connection. */
-async function findProgram(program: string): Promise<Probe> {
-  const { default: which } = await import("which");
-  const found = (await which(program, { nothrow: true })) !== null;
+async function locate(program: string): Promise<Probe> {
+  const found = Boolean(findProgram(program));
   const credentialDetail = found ? "an ACP agent shows its login only in a turn" : `${program} is not installed`;
   return { found, version: "", credential: "UNKNOWN", credentialDetail };
 }

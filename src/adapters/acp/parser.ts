@@ -15,6 +15,7 @@ export function createAcpParser(): Parser {
   const receipt = emptyReceipt();
   let afterTool = false;
   let overflowed = false;
+  let lost = false;
 
   function takeText(text: string): void {
     if (afterTool && text.trim() === "") return;
@@ -46,11 +47,15 @@ export function createAcpParser(): Parser {
           takeStop(receipt, frame, overflowed);
           break;
         case "failure":
+          lost = frame.code === undefined;
           takeFailure(receipt, frame);
       }
     },
-    // The client puts every fact in a frame; when it died without one, nothing is known.
-    finish(): void {},
+    finish(_exitCode: number | null, stderrTail: string): void {
+      // An agent that died, or the ssh in front of it, could say why only on stderr.
+      const lastWords = stderrTail.trim().split("\n").at(-1);
+      if (lost && lastWords) receipt.error += `: ${lastWords}`;
+    },
   };
 }
 

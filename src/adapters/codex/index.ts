@@ -75,5 +75,6 @@ function codexHome(): string {
 
 function sandboxRule(): string {
   const file = join(codexHome(), "rules", "q2c.rules");
-  return `If Codex's sandbox is the cause, its user can add the line prefix_rule(pattern=['q2c'], decision='allow') to ${file} and restart Codex`;
+  const unless = process.env.Q2C_PARENT ? "; a turn that q2c runs with read access ignores that file" : "";
+  return `If Codex's sandbox is the cause, its user can add the line prefix_rule(pattern=['q2c'], decision='allow') to ${file} and restart Codex${unless}`;
 }
