@@ -15,8 +15,6 @@ const { outputFiles } = buildSync({
   format: "cjs",
   // jsonc-parser's `main` is a UMD file whose imports cannot be bundled.
   mainFields: ["module", "main"],
-  // write-file-atomic hashes this into its temporary names, and bin/q2c passes only the directory.
-  define: { __filename: "__dirname" },
   minify: true,
   legalComments: "inline",
   supported: { "dynamic-import": false },

@@ -3,13 +3,12 @@ import { emptyReceipt } from "../ack-gate/receipt";
 import type { AdapterSettings } from "../config/schema";
 import { findProgram } from "../process/find";
 import { Q2cError } from "../protocol/errors";
+import { causeOfMessage } from "./cause";
 import type { Adapter, Command, Parser, Probe, TurnRequest } from "./contract";
 import { probeCli } from "./probe";
 import { takeIfResult } from "./result-frame";
 
 const EXIT_BAD_INPUT = 42;
-const LOGGED_OUT = /not logged in|please run \/login|unauthori[sz]ed|\b401\b/i;
-const UPSTREAM = /\b(?:429|50[0-4])\b|rate limit|quota/i;
 
 export function createQoder(name: string, settings: AdapterSettings): Adapter {
   const program = (): readonly [string, ...string[]] =>
@@ -65,8 +64,7 @@ function qoderParser(turn: TurnRequest): Parser {
       const said = `${receipt.error ?? ""}\n${stderrTail}`;
       if (exitCode === EXIT_BAD_INPUT && !receipt.record) {
         receipt.refusal = { kind: turn.fresh ? "not-started" : "unknown-session" };
-      } else if (LOGGED_OUT.test(said)) receipt.cause = "CREDENTIAL_UNAVAILABLE";
-      else if (UPSTREAM.test(said)) receipt.cause = "UPSTREAM_UNAVAILABLE";
+      } else receipt.cause = causeOfMessage(said);
     },
   };
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Receipt } from "../ack-gate/receipt";
+import { hasType } from "./frame-type";
 
 /** The closing frame that Qoder and Claude Code share, and that loopback imitates. */
 export const resultFrame = z.looseObject({
@@ -20,9 +21,11 @@ export function takeResult(receipt: Receipt, frame: z.infer<typeof resultFrame>)
   receipt.error = success ? undefined : frame.result || frame.errors.join("; ") || undefined;
 }
 
+const isResult = hasType(/^result$/);
+
 /** Takes any frame, and is cheap on those that are not results. */
 export function takeIfResult(receipt: Receipt, value: unknown): void {
-  if (typeof value !== "object" || value === null || !("type" in value) || value.type !== "result") return;
+  if (!isResult(value)) return;
   const frame = resultFrame.safeParse(value);
   if (frame.success) takeResult(receipt, frame.data);
 }

@@ -16,13 +16,8 @@ const SECRETS: readonly RegExp[] = [
   /((?:api[_-]?key|access[_-]?token|secret|passw(?:or)?d)["']?[ \t]{0,8}:[ \t]{0,8}["']?)[^\s,"']{6}[^\s,"']*/gi,
 ];
 
-// Most strings q2c stores are ids, digests and states. This spares them, and start-up, all the patterns above.
-const MAY_HOLD_SECRET = /[\s=]|:\/\/|[a-z"']:|sk-|A[KS]IA|gh[a-z]_|github_|xox|AIza|eyJ/;
-
 export function redact(text: string): string {
-  return MAY_HOLD_SECRET.test(text)
-    ? SECRETS.reduce((clean, secret) => clean.replace(secret, `$1${MASK}`), text)
-    : text;
+  return SECRETS.reduce((clean, secret) => clean.replace(secret, `$1${MASK}`), text);
 }
 
 export function suspectsSecret(text: string): boolean {

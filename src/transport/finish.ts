@@ -22,9 +22,10 @@ export async function cancel(
   const recorded = await handoff.update((record) => {
     if (isTerminal(record.state)) return undefined;
     const attempt = currentAttempt(record);
-    inflight = attempt !== undefined && turnStatus(handoff.turn(attempt)).kind === "running";
+    // A routed turn runs in another of the vendor's processes, which q2c cannot stop.
+    inflight = attempt?.launch.route === "" && turnStatus(handoff.turn(attempt)).kind === "running";
     return cancelled(reason, inflight);
   });
-  const { did } = await drive(context, handoff, { passive: true });
-  return recorded ? { inflight: inflight || did.has("stop") } : undefined;
+  await drive(context, handoff, { passive: true });
+  return recorded ? { inflight } : undefined;
 }

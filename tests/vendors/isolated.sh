@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the real agent CLIs against a mock model. Arguments go to vitest. Linux only.
+# Installs the pinned agent CLIs, builds q2c, and runs a command where only loopback can be reached. Linux only.
 set -eu
 cd "$(dirname "$0")"
 PATH=$PATH:/usr/sbin:/sbin
@@ -33,7 +33,6 @@ fi
 # first process, to reap orphans. Codex's sandbox refuses to start with inherited capabilities.
 exec unshare $as_user --net --pid --mount-proc --kill-child sh -c '
   ip link set lo up || exit
-  Q2C_VENDOR_NAMESPACE=1 setpriv --inh-caps=-all --ambient-caps=-all \
-    node_modules/.bin/vitest run --config tests/vendors/vitest.config.ts "$@"
+  Q2C_VENDOR_NAMESPACE=1 setpriv --inh-caps=-all --ambient-caps=-all "$@"
   exit $?
 ' sh "$@"

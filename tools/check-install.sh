@@ -1,0 +1,43 @@
+#!/bin/sh
+# Installs the committed q2c outside the checkout by every route the README gives. Each copy must reach ACKED.
+set -eu
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export XDG_CACHE_HOME="$scratch/cache" npm_config_audit=false npm_config_fund=false npm_config_loglevel=error
+
+# Runs the given q2c in a new directory with a new home.
+check() {
+  route=$1
+  shift
+  Q2C_HOME="$scratch/home-$route" "$@" send --to loopback --payload hello | grep -q '"state":"ACKED"'
+  echo "ok: $route"
+}
+
+project() {
+  mkdir "$scratch/$1"
+  cd "$scratch/$1"
+  echo '{"private":true}' >package.json
+}
+
+git clone --quiet "$checkout" "$scratch/clone"
+cd "$scratch/clone"
+sh examples/quickstart.sh | grep -q '"state_now":"ACKED"'
+echo "ok: quickstart in a fresh clone"
+tarball=$scratch/$(npm pack --silent --pack-destination "$scratch" | tail -n 1)
+
+project global
+npm install --global --prefix "$scratch/prefix" "$tarball" >/dev/null
+check global-tarball "$scratch/prefix/bin/q2c"
+HOME="$scratch/user" CLAUDE_CONFIG_DIR='' Q2C_HOME='' "$scratch/prefix/bin/q2c" init --skill claude | grep -q '"installed":true'
+
+project from-tarball
+npm install "$tarball" >/dev/null
+check tarball npx --no-install q2c
+
+project from-git
+npm install "git+file://$scratch/clone" >/dev/null
+check git-dependency npx --no-install q2c
+
+project with-npx
+check git-npx npx --yes --package "git+file://$scratch/clone" q2c
