@@ -12,7 +12,7 @@ const { values, positionals } = parseArgs({
   options: {
     rounds: { type: "string", default: "41" },
     sizes: { type: "string", default: "10000,100000" },
-    "acpx-node": { type: "string", default: process.execPath },
+    "acpx-prefix": { type: "string" },
   },
 });
 const rounds = Number(values.rounds);
@@ -20,7 +20,7 @@ const rounds = Number(values.rounds);
 const PARTS: Record<string, () => Promise<void>> = {
   "start-up": () => startUp(rounds),
   codex: () => codex(Math.ceil(rounds / 2)),
-  acpx: () => acpx(Math.ceil(rounds / 2), values["acpx-node"]),
+  acpx: () => acpx(Math.ceil(rounds / 2), values["acpx-prefix"]),
   memory,
   history: () => history(rounds, values.sizes.split(",").map(Number)),
   wide,

@@ -1,7 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
-import { BIN, FIXTURES, ROOT } from "../../tests/support/sandbox";
+import { BIN, FIXTURES } from "../../tests/support/sandbox";
 import { startMockModel } from "../../tests/vendors/support/mock-model";
 import { createOfflineHome } from "../../tests/vendors/support/offline-home";
 import { inSandbox, medians, ratioRow, row, run } from "./measure";
@@ -12,6 +12,8 @@ const TURN = ["--json", "--skip-git-repo-check"];
 
 /** Both sides resume two threads of the real Codex, which grow alike. */
 export async function codex(rounds: number): Promise<void> {
+  // execa is an ES module, and the tools run as CommonJS.
+  const { execa } = await import("execa");
   const model = await startMockModel();
   const { env, project, root } = createOfflineHome(model.url);
   const options = { env, cwd: project, extendEnv: false };
@@ -36,16 +38,17 @@ export async function codex(rounds: number): Promise<void> {
   }
 }
 
-/** acpx needs Node 22.13 or later. Both tools, and the agent, run on `node`. */
-export async function acpx(rounds: number, node: string): Promise<void> {
+/** `prefix` holds acpx and a Node new enough for it, on which both tools and the agent then run. */
+export async function acpx(rounds: number, prefix: string | undefined): Promise<void> {
   const name = "One ACP turn to an echo agent, against `acpx exec`";
-  const { stdout: version } = await execa(node, ["--version"]);
-  if (Number(version.slice(1, 3)) < 22) return row(name, "not run: give --acpx-node a Node ≥ 22.13", "≤ 0.33×", "");
+  if (!prefix) return row(name, "not run: it needs --acpx-prefix", "≤ 0.33×", "");
+  const node = join(prefix, "bin/node");
+  const version = execFileSync(node, ["--version"], { encoding: "utf8" }).trim();
   await inSandbox(async (box) => {
     const agent = [node, join(FIXTURES, "acp-echo.mjs")];
     const options = { env: box.env, cwd: box.work };
     box.config({ adapters: { echo: { type: "acp", cmd: agent } } });
-    const peer = [node, join(ROOT, "tools/bench/node_modules/.bin/acpx"), "--agent", agent.join(" "), "exec", "x"];
+    const peer = [node, join(prefix, "bin/acpx"), "--agent", agent.join(" "), "exec", "x"];
     const [theirs, ours] = await medians(
       [() => run(peer, options), () => run([node, BIN, "send", "--to", "echo", "--payload", "x"], options)],
       rounds,
