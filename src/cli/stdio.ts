@@ -1,12 +1,14 @@
-import { fstatSync, writeSync } from "node:fs";
+import { fstatSync, statSync, writeSync } from "node:fs";
 import { errnoOf } from "../protocol/errors";
 
 export const STDOUT = 1;
 export const STDERR = 2;
 
 export function isTerminal(fd: number): boolean {
+  const stats = fstatSync(fd);
   // Loading node:tty takes longer than some whole commands.
-  return fstatSync(fd).isCharacterDevice() && process.getBuiltinModule("node:tty").isatty(fd);
+  if (!stats.isCharacterDevice() || stats.rdev === statSync("/dev/null").rdev) return false;
+  return process.getBuiltinModule("node:tty").isatty(fd);
 }
 
 export function terminalWidth(fd: number): number {

@@ -3,15 +3,13 @@ import { unless } from "../protocol/errors";
 
 const POLL_MS = 500;
 const BLIND_POLL_MS = 100;
-// Most waits for a quick child end before this, and so never pay for a watch.
-const FIRST_WAIT_MS = 25;
+const PAUSE_MS = 25;
 // An agent that streams output would otherwise wake q2c for every write.
 const SETTLE_MS = 15;
 
 /** Sleeps until a watched directory changes, `wake` is called, or a slow poll comes round. */
 export class Waker {
   readonly #watchers = new Map<string, FSWatcher | undefined>();
-  #waits = 0;
   #due = Number.POSITIVE_INFINITY;
   #timer: NodeJS.Timeout | undefined;
   #resume: (() => void) | undefined;
@@ -23,11 +21,19 @@ export class Waker {
     this.#schedule();
   }
 
-  async wait(directories: readonly string[], until = Number.POSITIVE_INFINITY): Promise<void> {
-    if (this.#waits++ === 0) this.wake(FIRST_WAIT_MS);
-    else this.#watch(directories);
+  /** A short wait that sets up no watch. */
+  pause(): Promise<void> {
+    return this.#sleep(Date.now() + PAUSE_MS);
+  }
+
+  wait(directories: readonly string[], until = Number.POSITIVE_INFINITY): Promise<void> {
+    this.#watch(directories);
     const blind = [...this.#watchers.values()].includes(undefined);
-    this.#due = Math.min(this.#due, until, Date.now() + (blind ? BLIND_POLL_MS : POLL_MS));
+    return this.#sleep(Math.min(until, Date.now() + (blind ? BLIND_POLL_MS : POLL_MS)));
+  }
+
+  async #sleep(until: number): Promise<void> {
+    this.#due = Math.min(this.#due, until);
     await new Promise<void>((resume) => {
       this.#resume = resume;
       this.#schedule();

@@ -219,6 +219,8 @@ class Driver {
     if (result.kind === "launched") {
       this.#launched = result.turnId;
       this.#watched.add(result.turnId);
+      // There is nothing to see yet, and a quick turn is then recorded in one write.
+      await this.#waker.pause();
     }
     return undefined;
   }
