@@ -7,6 +7,8 @@ const CHILD_JOBS: Record<ChildJob, (args: string[]) => Promise<void>> = {
 };
 
 export async function main(args: string[]): Promise<void> {
+  // q2c never shows a stack, and collecting one is most of the cost of a file that is not there.
+  Error.stackTraceLimit = 0;
   const [first, job, ...rest] = args;
   if (first === CHILD_FLAG) await CHILD_JOBS[job as ChildJob](rest);
   else process.exitCode = await (await import("./cli/program")).runProgram(args);

@@ -1,4 +1,5 @@
-import { loadConfig } from "../config/load";
+import { configPath } from "../config/path";
+import { exists } from "../ledger/durable";
 import { Home } from "../ledger/home";
 import type { Context } from "../transport/context";
 import type { Invocation } from "./invocation";
@@ -7,7 +8,8 @@ import type { Invocation } from "./invocation";
 export async function openHome(invocation: Invocation): Promise<Home> {
   const home = new Home(invocation.root);
   home.check();
-  await loadConfig(home.root);
+  // They use no setting, but a file that is wrong is reported by every verb alike.
+  if (exists(configPath(home.root))) await (await import("../config/load")).loadConfig(home.root);
   return home;
 }
 
@@ -15,5 +17,5 @@ export async function openHome(invocation: Invocation): Promise<Home> {
 export async function openContext(invocation: Invocation): Promise<Context> {
   const home = new Home(invocation.root);
   home.check();
-  return (await import("../transport/context")).createContext(home, (await loadConfig(home.root)).config);
+  return (await import("../transport/context")).loadContext(home);
 }

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { errnoOf, messageOf, Q2cError } from "../protocol/errors";
 import { describeIssue, locateJsonError, tryJson } from "../protocol/schema";
 import { applyEnvironment } from "./environment";
+import { configPath } from "./path";
 import { adapterSettingsSchema, type Config, configSchema } from "./schema";
 
 const SECRET_KEY =
@@ -13,10 +13,6 @@ export interface LoadedConfig {
   /** The file's path, or "defaults". */
   source: string;
   unknownKeys: string[];
-}
-
-export function configPath(home: string): string {
-  return join(home, "config.json");
 }
 
 export async function loadConfig(home: string): Promise<LoadedConfig> {

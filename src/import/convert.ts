@@ -10,7 +10,7 @@ import { isoTime } from "../protocol/time";
 import { isTerminal } from "../protocol/transitions";
 import { eventSchema, type ReplyRef } from "../trace/events";
 import type { Failure } from "../trace/record";
-import { fingerprintOf } from "../transport/fingerprint";
+import { fingerprintOf } from "../transport/duplicates";
 import { cannotImport, type PythonEvent, type PythonRecord } from "./python-files";
 
 const REPLY_FILE = "imported.reply";

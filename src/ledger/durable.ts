@@ -4,6 +4,7 @@ import {
   linkSync,
   mkdirSync,
   openSync,
+  stat,
   statSync,
   unlinkSync,
   writeFileSync,
@@ -37,8 +38,28 @@ export function syncAndClose(file: number): Promise<void> {
   });
 }
 
+const syncs = new Map<string, { running: Promise<void>; next?: Promise<void> }>();
+
+/** Group commit: all who ask while one sync runs share the next, which starts after their changes were made. */
 export async function syncDirectory(path: string): Promise<void> {
-  await syncAndClose(openSync(path, "r"));
+  const current = syncs.get(path);
+  if (current) {
+    const again = (): Promise<void> => syncDirectory(path);
+    current.next ??= current.running.then(again, again);
+    return current.next;
+  }
+  const running = syncAndClose(openSync(path, "r")).finally(() => syncs.delete(path));
+  syncs.set(path, { running });
+  return running;
+}
+
+/** For jobs with many syncs in flight. It must come before the first, which fixes the size of Node's thread pool. */
+export function widenSyncPool(): void {
+  if (process.env.UV_THREADPOOL_SIZE) return;
+  process.env.UV_THREADPOOL_SIZE = "16";
+  stat("/", () => {});
+  // Agents inherit this environment.
+  delete process.env.UV_THREADPOOL_SIZE;
 }
 
 /** Writes and syncs a file's content. Its name is durable once the directory is synced too. */
@@ -56,8 +77,10 @@ export async function writeDurably(
 }
 
 /** One write call, so that the appends of several processes never interleave. */
-export function appendWhole(file: number, text: string): void {
-  if (writeSync(file, text) < Buffer.byteLength(text)) throw shortWrite();
+export function appendWhole(file: number, text: string): number {
+  const written = writeSync(file, text);
+  if (written < Buffer.byteLength(text)) throw shortWrite();
+  return written;
 }
 
 /** Replaces a file all at once. */

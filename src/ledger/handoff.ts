@@ -49,6 +49,7 @@ export class Handoff {
   readonly record: HandoffRecord;
   readonly #journal: Journal<TraceEvent>;
   #folded = 1;
+  #header: Envelope | undefined;
 
   constructor(home: Home, key: string) {
     this.home = home;
@@ -104,11 +105,13 @@ export class Handoff {
 
   /** The envelope, with an empty payload. */
   header(): Envelope {
+    if (this.#header) return this.#header;
     const path = this.path(FILES.envelope);
     const envelope = envelopeSchema.safeParse(
       tryJson(readVouched(path, this.record.origin.envelope_sha256).toString()),
     );
     if (!envelope.success) throw damaged(path, "it is not an envelope");
+    this.#header = envelope.data;
     return envelope.data;
   }
 
@@ -131,7 +134,7 @@ export class Handoff {
 
   /** Throws unless the envelope, the payload and the reply are as the log says. */
   verify(): void {
-    readVouched(this.path(FILES.envelope), this.record.origin.envelope_sha256);
+    this.header();
     this.#payload();
     const { reply } = this.record;
     if (reply) readVouched(this.path(reply.file), reply.sha256);

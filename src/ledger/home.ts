@@ -2,8 +2,8 @@ import { readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { damaged, errnoOf, messageOf, Q2cError, unless } from "../protocol/errors";
-import { randomHex } from "../protocol/ids";
 import { tryJson } from "../protocol/schema";
+import { claimName, claimsIn } from "./claims";
 import { exists, makeDirectory, noteSideEffect, syncDirectory, writeDurably } from "./durable";
 
 export const FORMAT_VERSION = 1;
@@ -48,10 +48,12 @@ export class Home {
 
   /** Builds the store beside its place and moves it in whole. False when another process was first. */
   async create(fill?: (staged: Home) => Promise<void>): Promise<boolean> {
-    const staged = new Home(this.root, `${this.store}.${randomHex(8)}.tmp`);
+    const staged = new Home(this.root, join(this.root, claimName("store", [])));
     try {
       for (const area of AREAS) makeDirectory(staged.path(area));
       noteSideEffect();
+      for (const { path, owner } of claimsIn(this.root, "store"))
+        if (owner() === "gone") rmSync(path, { recursive: true, force: true });
       await Promise.all([
         writeDurably(staged.path("index"), INDEX_HEADER),
         writeDurably(join(staged.store, "format.json"), `${JSON.stringify({ format: FORMAT_VERSION })}\n`),

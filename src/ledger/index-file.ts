@@ -19,7 +19,6 @@ export type IndexedRow = Row & { indexedMs: number };
 
 // As in RFC 7464, a record separator opens each row, so one torn by a crash is known by its missing newline.
 const ROW_START = "\x1e";
-const ROW = new RegExp(`^(\\d+)\\t(\\d+)\\t(${STATES.join("|")})\\t([^\\t]+)\\t([^\\t]+)\\t([^\\t]+)\\t(\\w+)\\n$`);
 const FIRST_READ_BYTES = 16 * 1024;
 
 export function rowOf({ origin, state, createdAt }: HandoffRecord): Row {
@@ -36,7 +35,7 @@ export function formatRow(row: Row, indexedMs: number): string {
   const body = [Math.max(indexedMs, row.createdMs), row.createdMs, row.state, row.id, row.sender, row.receiver].join(
     "\t",
   );
-  return `${ROW_START}${body}\t${crc32(body).toString(36)}\n`;
+  return `${ROW_START}${body}\t${crc32(body)}\n`;
 }
 
 /** False when there is no index to append to. */
@@ -82,16 +81,30 @@ export function parseRows(home: Home, text: string): IndexedRow[] {
   const rows: IndexedRow[] = [];
   for (const line of text.split(ROW_START)) {
     if (!line.includes("\n")) continue;
-    const [, indexed, created, state, id = "", sender = "", receiver = "", sum = ""] = ROW.exec(line) ?? [];
-    if (crc32(line.slice(0, -sum.length - 2)) !== Number.parseInt(sum, 36))
+    // Indexed rather than destructured: this runs for every row, long before the optimiser has seen it.
+    const cells = line.split("\t");
+    const state = STATES.find((known) => known === cells[2]);
+    const sumAt = line.lastIndexOf("\t");
+    if (!state || line.slice(sumAt + 1) !== `${crc32(line.slice(0, sumAt))}\n`)
       throw indexDamaged(home, "a row does not match its checksum");
-    rows.push({ id, state: state as State, createdMs: Number(created), indexedMs: Number(indexed), sender, receiver });
+    rows.push({
+      indexedMs: Number(cells[0]),
+      createdMs: Number(cells[1]),
+      state,
+      id: cells[3] ?? "",
+      sender: cells[4] ?? "",
+      receiver: cells[5] ?? "",
+    });
   }
   return rows;
 }
 
-export function crc32(data: string | Uint8Array, previous = 0): number {
-  return process.getBuiltinModule("node:zlib").crc32(data, previous);
+let zlib: typeof import("node:zlib") | undefined;
+
+/** Loaded on first use, as most commands never touch the index. */
+export function crc32(data: string | Uint8Array): number {
+  zlib ??= process.getBuiltinModule("node:zlib");
+  return zlib.crc32(data);
 }
 
 export function indexDamaged(home: Home, cause: string): Q2cError {

@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
 import type * as z from "zod/mini";
 import { damaged, unless } from "../protocol/errors";
 import { sha256 } from "../protocol/ids";
@@ -17,17 +17,17 @@ interface Head {
 const EMPTY: Head = { seq: 0, sum: "" };
 
 /** Lines that follow `head`. Each carries its number, the checksum of the line before, and its own. */
-export function sealLines(bodies: readonly object[], head: Head = EMPTY): { text: string; firstSum: string } {
+export function sealLines(bodies: readonly object[], head: Head = EMPTY): { text: string; lines: Head[] } {
   let { seq, sum } = head;
   let text = "";
-  let firstSum = "";
-  for (const body of bodies) {
-    const open = JSON.stringify({ seq: ++seq, ...body, writer_pid: process.pid, prev: sum }).slice(0, -1);
+  const lines = bodies.map((body) => {
+    const line = { seq: ++seq, ...body, writer_pid: process.pid, prev: sum };
+    const open = JSON.stringify(line).slice(0, -1);
     sum = checksum(open);
-    firstSum ||= sum;
     text += `${open},"sum":"${sum}"}\n`;
-  }
-  return { text, firstSum };
+    return Object.assign(line, { sum });
+  });
+  return { text, lines };
 }
 
 /**
@@ -51,6 +51,7 @@ export class Journal<T> {
 
   /** Reads what was appended since, and says whether any of it counts. */
   refresh(): boolean {
+    if (this.#offset > 0 && statSync(this.path, { throwIfNoEntry: false })?.size === this.#offset) return false;
     const file = this.#open(constants.O_RDONLY);
     try {
       return this.#readNew(file);
@@ -64,11 +65,16 @@ export class Journal<T> {
     const file = this.#open(constants.O_RDWR | constants.O_APPEND);
     try {
       if (this.#readNew(file)) return false;
-      const { text, firstSum } = sealLines(bodies, this.#head);
-      appendWhole(file, text);
+      const { text, lines } = sealLines(bodies, this.#head);
+      const end = this.#offset + appendWhole(file, text);
       noteSideEffect();
-      this.#readNew(file);
-      return this.#counted.get(firstSum) === true;
+      if (fstatSync(file).size === end) {
+        // Nobody else wrote, so there is nothing to read back.
+        for (const line of lines) this.#count(line as Head & T, line.sum);
+        this.#lineNumber += lines.length;
+        this.#offset = end;
+      } else this.#readNew(file);
+      return this.#counted.get(lines[0]?.sum ?? "") === true;
     } finally {
       await syncAndClose(file);
     }
@@ -108,7 +114,11 @@ export class Journal<T> {
     }
     const entry = this.#schema.safeParse(tryJson(sealed));
     if (!entry.success) throw fault(`is not an entry: ${describeIssue(entry.error)}`);
-    this.entries.push(entry.data);
+    this.#count(entry.data, sum);
+  }
+
+  #count(entry: T, sum: string): void {
+    this.entries.push(entry);
     this.#counted.set(sum, true);
     this.#head = { seq: this.#head.seq + 1, sum };
   }

@@ -1,5 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { unless } from "../protocol/errors";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { tryJson } from "../protocol/schema";
 
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
@@ -84,10 +83,11 @@ export function readTail(path: string): string {
 }
 
 function withFile<T>(path: string, use: (file: number, size: number) => T): T | undefined {
-  const file = unless(["ENOENT"], () => openSync(path, "r"));
-  if (file === undefined) return undefined;
+  const size = statSync(path, { throwIfNoEntry: false })?.size;
+  if (!size) return undefined;
+  const file = openSync(path, "r");
   try {
-    return use(file, fstatSync(file).size);
+    return use(file, size);
   } finally {
     closeSync(file);
   }

@@ -26,7 +26,7 @@ function readProc(path: string): string {
 const procTable: ProcessTable = {
   bootId: () => readProc("sys/kernel/random/boot_id"),
   namespace: () => unless(["ENOENT", "EACCES"], () => readlinkSync("/proc/self/ns/pid")) ?? "",
-  row(pid) {
+  row(pid: number): ProcessRow | undefined {
     const stat = readProc(`${pid}/stat`);
     // The command name comes first, in brackets, and may hold anything.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

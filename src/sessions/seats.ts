@@ -64,6 +64,10 @@ export class Ticket {
     this.#rank = `${createdMs}.${handoffKey}`;
   }
 
+  get isHeld(): boolean {
+    return this.#path !== undefined;
+  }
+
   isBehindOthers(seats: readonly string[]): boolean {
     const ahead = claimsIn(this.#home.path("turns"), "wait").filter(
       ({ fields }) => overlaps(fields[0], seats) && (fields[1] ?? "") < this.#rank,

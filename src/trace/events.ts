@@ -116,7 +116,14 @@ const FREE_TEXT = new Set(["note", "why", "detail", "stderr_tail", "handoff_type
 /** An event as it may be stored. */
 export function cleanEvent<T extends object>(event: T): T {
   refuseOutcomeKeys(event);
-  return JSON.parse(
-    JSON.stringify(event, (key, value) => (typeof value === "string" && FREE_TEXT.has(key) ? redact(value) : value)),
-  );
+  return redactFreeText(event) as T;
+}
+
+function redactFreeText(value: unknown, key = ""): unknown {
+  if (typeof value === "string") return FREE_TEXT.has(key) ? redact(value) : value;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => redactFreeText(item));
+  const clean: Record<string, unknown> = { ...value };
+  for (const name in clean) clean[name] = redactFreeText(clean[name], name);
+  return clean;
 }

@@ -1,5 +1,4 @@
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
-import { loadConfig } from "../config/load";
 import { claimName, claimsIn } from "../ledger/claims";
 import { FILE_MODE, removeFile, touchFile } from "../ledger/durable";
 import { Handoff, loadByKey } from "../ledger/handoff";
@@ -8,7 +7,7 @@ import { identityOf } from "../process/identity";
 import { startDetached } from "../process/launch";
 import { selfCommand } from "../process/self";
 import { Q2cError } from "../protocol/errors";
-import { createContext } from "./context";
+import { loadContext } from "./context";
 import { drive } from "./drive";
 import { inLanes } from "./many";
 
@@ -40,7 +39,7 @@ export async function continueInBackground(home: Home, handoffs: readonly Handof
 
 export async function runBackgroundDriver([root = "", jobs]: string[]): Promise<void> {
   const home = new Home(root);
-  const context = createContext(home, (await loadConfig(root)).config);
+  const context = await loadContext(home);
   const lines = readFileSync(0, "utf8")
     .split("\n")
     .map((line) => line.split(" "));

@@ -1,13 +1,13 @@
 import { Adapters } from "../adapters/registry";
-import type { Config } from "../config/schema";
+import { type LoadedConfig, loadConfig } from "../config/load";
 import type { Home } from "../ledger/home";
 
-export interface Context {
+export interface Context extends LoadedConfig {
   home: Home;
-  config: Config;
   adapters: Adapters;
 }
 
-export function createContext(home: Home, config: Config): Context {
-  return { home, config, adapters: new Adapters(config) };
+export async function loadContext(home: Home): Promise<Context> {
+  const loaded = await loadConfig(home.root);
+  return { home, ...loaded, adapters: new Adapters(loaded.config) };
 }

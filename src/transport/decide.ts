@@ -33,6 +33,7 @@ type Limits = Pick<Config, "exit_grace_s" | "turn_timeout_s">;
 export function decide(record: HandoffRecord, evidence: Evidence, limits: Limits): Step {
   const { now, turn } = evidence;
   if (isTerminal(record.state)) return windDown(record, turn);
+  if (record.noticeOwed) return { do: "notify" };
   const attempt = currentAttempt(record);
   const expiresAt = record.reply
     ? Number.POSITIVE_INFINITY
@@ -41,7 +42,6 @@ export function decide(record: HandoffRecord, evidence: Evidence, limits: Limits
   if (attempt && turn?.kind === "exited" && isUnjudged(record, attempt) && turn.at <= expiresAt) return { do: "judge" };
   if (now >= expiresAt) return { do: "expire" };
   if (record.state === "DELIVERY_FAILED") {
-    if (record.noticeOwed) return { do: "notify" };
     return evidence.retry && !(turn && mayBeAlive(turn)) ? { do: "retry" } : { do: "rest" };
   }
   if (awaitsCaller(record)) return { do: "rest" };

@@ -1,6 +1,3 @@
-import { constants } from "node:fs";
-import { announce, claimsIn, living } from "../ledger/claims";
-import { removeFile, syncDirectory, writeDurably } from "../ledger/durable";
 import type { Handoff } from "../ledger/handoff";
 import { settle } from "../ledger/open";
 import { stopGroup } from "../process/group";
@@ -10,9 +7,10 @@ import { isTerminal } from "../protocol/transitions";
 import { excerpt } from "../security/redact";
 import { type Attempt, currentAttempt } from "../trace/record";
 import { recordBinding } from "./binding";
-import { conclude } from "./conclude";
+import { collect } from "./collect";
 import type { Context } from "./context";
 import { decide, type Step } from "./decide";
+import { DriverClaim } from "./driver-claim";
 import { Launcher, sessionOfLeg } from "./launcher";
 import { expired, observed, retriedByPerson, stopping } from "./moves";
 import { vacate } from "./seating";
@@ -58,10 +56,6 @@ export async function drive(context: Context, handoff: Handoff, options: DriveOp
   }
 }
 
-export function hasLiveDriver(handoff: Handoff): boolean {
-  return claimsIn(handoff.directory, "driver").some((claim) => claim.owner() === "alive");
-}
-
 /** Steps that any process may take; the others are left to the handoff's one driver. */
 function isOpenToAll(step: Step, terminal: boolean): boolean {
   return step.do === "expire" || step.do === "rest" || step.do === "stop" || (step.do === "revoke" && terminal);
@@ -74,6 +68,7 @@ class Driver {
   readonly #handoff: Handoff;
   readonly #options: DriveOptions;
   readonly #launcher: Launcher;
+  readonly #claim: DriverClaim;
   readonly #waker = new Waker();
   readonly #did = new Set<Step["do"]>();
   /** The turns this process launched or saw running, and those whose wrapper it saw end. */
@@ -82,7 +77,6 @@ class Driver {
   readonly #retriesAtStart: number;
   readonly #stopListening: (() => void) | undefined;
   #launched: string | undefined;
-  #claim: string | undefined;
   #watch: TurnWatch | undefined;
   #bound: string | undefined;
 
@@ -91,6 +85,7 @@ class Driver {
     this.#handoff = handoff;
     this.#options = options;
     this.#launcher = new Launcher(context, handoff);
+    this.#claim = new DriverClaim(handoff);
     this.#retriesAtStart = handoff.record.manualRetries;
     this.#stopListening = options.signal?.onAbort(() => this.#waker.wake());
   }
@@ -123,7 +118,7 @@ class Driver {
     this.#stopListening?.();
     this.#waker.close();
     this.#launcher.leaveQueue();
-    if (this.#claim) removeFile(this.#claim);
+    this.#claim.release();
   }
 
   #look(): TurnStatus | undefined {
@@ -159,7 +154,7 @@ class Driver {
   async #take(step: Step, turn: TurnStatus | undefined): Promise<Pause | "live" | undefined> {
     const handoff = this.#handoff;
     const { record } = handoff;
-    if (!isOpenToAll(step, isTerminal(record.state)) && !this.#becomeDriver()) {
+    if (!isOpenToAll(step, isTerminal(record.state)) && !this.#claim.take()) {
       return step.do === "wait" ? this.#pauseFor(step) : { for: "the q2c that is driving it" };
     }
     if (step.do === "launch") return this.#launch();
@@ -174,21 +169,6 @@ class Driver {
     else if (step.do === "notify") await (await import("./notice")).notify(this.#context.config, handoff);
     else if (step.do === "judge" && turn) await this.#judge(turn);
     return undefined;
-  }
-
-  /** Two drivers would be safe, as every append is conditional; one keeps probes and notices from running twice. */
-  #becomeDriver(): boolean {
-    if (this.#claim) return true;
-    const { directory } = this.#handoff;
-    const rivals = (own?: string): boolean =>
-      living(claimsIn(directory, "driver").filter(({ path }) => path !== own)).length > 0;
-    if (rivals()) return false;
-    const claim = announce(directory, "driver");
-    if (rivals(claim)) {
-      removeFile(claim);
-      this.#waker.wake(Math.random() * 10);
-    } else this.#claim = claim;
-    return this.#claim !== undefined;
   }
 
   #lacksLive(session = sessionOfLeg(this.#context, this.#handoff.record)): boolean {
@@ -253,30 +233,9 @@ class Driver {
   }
 
   async #judge(turn: TurnStatus): Promise<void> {
-    const handoff = this.#handoff;
     const watch = this.#currentWatch();
     this.#watch = undefined;
-    const { attempt, adapter } = watch;
-    const { receipt, stderrTail } = watch.finish(turn);
-    const watched = this.#watched.has(attempt.launch.turn_id);
-    const turnTimeoutMs = 1000 * this.#context.config.turn_timeout_s;
-    const { events, text } = conclude(handoff.record, attempt, {
-      now: Date.now(),
-      turn,
-      receipt,
-      stderrTail,
-      adapter,
-      watched,
-      turnTimeoutMs,
-    });
-    await Promise.all([
-      turn.kind !== "never-started" && recordBinding(handoff.home, attempt.launch, receipt),
-      // Never truncated: whoever else judges this turn writes the same bytes.
-      text !== undefined &&
-        writeDurably(`${watch.turn.base}.reply`, text, attempt.outcome ? "w" : constants.O_WRONLY | constants.O_CREAT),
-      text !== undefined && syncDirectory(handoff.directory),
-    ]);
-    if (await handoff.append(events)) await vacate(this.#context, handoff);
+    await collect(this.#context, this.#handoff, watch, turn, this.#watched.has(watch.attempt.launch.turn_id));
   }
 
   async #rest(): Promise<Stop> {

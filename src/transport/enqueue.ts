@@ -5,7 +5,8 @@ import { publish } from "../ledger/publish";
 import { fileKey } from "../protocol/ids";
 import { createSession, sessionPath } from "../sessions/store";
 import type { Context } from "./context";
-import { findDuplicate, type Prepared } from "./prepare";
+import { findDuplicate } from "./duplicates";
+import type { Prepared } from "./prepare";
 
 export type Enqueued =
   { status: "created"; stored: Handoff } | { status: "duplicate_suppressed"; stored: Handoff | Tombstone };
@@ -20,7 +21,7 @@ export async function enqueue(context: Context, prepared: Prepared): Promise<Enq
   if (newSession) await createSession(home, newSession, created_at);
   for (;;) {
     if (await publish(home, handoff, draft.idempotency_key === undefined)) break;
-    const earlier = await findDuplicate(context, draft, fingerprint).finally(
+    const earlier = await findDuplicate(home, draft, fingerprint).finally(
       () => newSession && removeFile(sessionPath(home, newSession.session_id)),
     );
     if (earlier) return suppress(context, prepared, earlier);

@@ -58,8 +58,9 @@ export class Launcher {
       this.#ticket.hold(seats);
       return { kind: "queued", behind };
     };
+    if (this.#ticket.isBehindOthers(seats)) return queued("");
     // Looking before announcing keeps waiters from waking and blocking each other.
-    const early = this.#ticket.isBehindOthers(seats) ? "" : await findOccupant(this.#context, seats);
+    const early = this.#ticket.isHeld ? await findOccupant(this.#context, seats) : undefined;
     if (early !== undefined) return queued(early);
     const claim = takeSeats(this.#context.home, seats, handoff.key, attemptName(nextAttempt(handoff.record)));
     let seated = false;

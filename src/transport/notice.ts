@@ -4,30 +4,25 @@ import { replaceFile } from "../ledger/durable";
 import type { Handoff } from "../ledger/handoff";
 import { runHelper } from "../process/run";
 import { tryJson } from "../protocol/schema";
+import type { TraceEvent } from "../trace/events";
 
 const receiptSchema = z.object({ is_error: z.literal(false), subtype: z.literal("success"), rid: z.string() });
 
 /** Writes the notice for a parked or expired handoff, runs `notification_cmd`, and records that it did. */
 export async function notify(config: Config, handoff: Handoff): Promise<void> {
-  const { state, since, leg, failure, origin } = handoff.record;
-  const failure_class = failure?.failure_class ?? "UNKNOWN";
+  const isFailure = ({ to_state }: TraceEvent): boolean => to_state === "DELIVERY_FAILED" || to_state === "EXPIRED";
+  const failure = handoff.events.findLast(isFailure);
+  if (!failure) return;
+  const { to_state: state, at, leg, failure_class = "UNKNOWN", reason_code, why } = failure;
+  const { request_id, sender, receiver, payload_sha256 } = handoff.record.origin;
   const file = handoff.path("notice.json");
-  const notice = {
-    request_id: handoff.id,
-    state,
-    at: since,
-    leg,
-    ...failure,
-    sender: origin.sender,
-    receiver: origin.receiver,
-    payload_sha256: origin.payload_sha256,
-  };
+  const notice = { request_id, state, at, leg, failure_class, reason_code, why, sender, receiver, payload_sha256 };
   await replaceFile(file, `${JSON.stringify(notice, null, 2)}\n`);
-  const problem = await runNotifier(config, { request_id: handoff.id, note_file: file, failure_class });
+  const problem = await runNotifier(config, { request_id, note_file: file, failure_class });
   const event = { ev: "failure_notified", failure_class, delivered: problem === undefined, note: problem };
   // A handoff that expired meanwhile owes a notice of its own.
   await handoff.update((record) =>
-    record.noticeOwed && (record.since === since || record.state !== "EXPIRED") ? event : undefined,
+    record.noticeOwed && handoff.events.findLast(isFailure) === failure ? event : undefined,
   );
 }
 

@@ -1,15 +1,11 @@
-import { existsSync } from "node:fs";
 import type { ConfiguredAdapter } from "../adapters/registry";
-import { pinArtifact } from "../artifacts/verify";
-import { Handoff, loadHandoff, summaryOf, type Tombstone } from "../ledger/handoff";
-import { findByKey, type NewHandoff } from "../ledger/publish";
+import { Handoff, loadHandoff, type Tombstone } from "../ledger/handoff";
+import type { NewHandoff } from "../ledger/publish";
 import { requestText } from "../protocol/dispatch";
 import type { Draft } from "../protocol/draft";
-import { type Access, CALLER, PROTOCOL_VERSION } from "../protocol/enums";
-import type { Artifact, Envelope } from "../protocol/envelope";
+import { type Access, CALLER } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
 import { randomHex } from "../protocol/ids";
-import { isoTime, parseMoment, parseTimestamp } from "../protocol/time";
 import { PathPolicy } from "../security/paths";
 import { suspectsSecret } from "../security/redact";
 import { mustFindSession, validateAccess } from "../sessions/address";
@@ -17,8 +13,9 @@ import { Caller } from "../sessions/caller";
 import { overlaps, packSeats, seatsOf } from "../sessions/seats";
 import type { Profile, Session } from "../sessions/session";
 import { findSession, newSessionId } from "../sessions/store";
+import { completeEnvelope } from "./complete";
 import type { Context } from "./context";
-import { fingerprintOf, requireSameContent } from "./fingerprint";
+import { findDuplicate, fingerprintOf } from "./duplicates";
 import { fitsAdapter } from "./launcher";
 
 export interface SendOptions {
@@ -66,7 +63,7 @@ export class Preparer {
         : (this.#find(draft.sender) ?? (await mustFindSession(home, draft.sender)));
     const workspace = this.#workspace(draft, receiver);
     const fingerprint = fingerprintOf(draft, workspace);
-    const duplicateOf = await findDuplicate(this.#context, draft, fingerprint);
+    const duplicateOf = await findDuplicate(home, draft, fingerprint);
     if (duplicateOf) return { draft, fingerprint, duplicateOf };
 
     const adapter = adapters.get(receiver?.profile.adapter ?? draft.receiver.trim());
@@ -82,7 +79,11 @@ export class Preparer {
       sender: (sender ?? this.#caller.session)?.id ?? CALLER,
       receiver: receiver?.id ?? newSession?.session_id ?? "",
     };
-    const envelope = await this.#envelope(draft, parties, workspace);
+    const envelope = await completeEnvelope(
+      draft,
+      { ...parties, workspace, correlationId: this.#parent?.record.origin.correlation_id },
+      this.#policy,
+    );
     const nonce = randomHex(16);
     if (adapter.maxInputChars !== undefined && !fitsAdapter(adapter, requestText(envelope, nonce))) {
       throw new Q2cError(
@@ -164,64 +165,4 @@ export class Preparer {
       `q2c trace ${this.#parent?.id}`,
     );
   }
-
-  async #envelope(draft: Draft, parties: { sender: string; receiver: string }, workspace: string): Promise<Envelope> {
-    const now = Date.now();
-    const createdMs = draft.created_at ? parseTimestamp("created_at", draft.created_at) : now;
-    const expiresMs = draft.expires_at ? parseMoment("the expiry", draft.expires_at, now, 1) : undefined;
-    if (expiresMs !== undefined && expiresMs <= createdMs) {
-      throw new Q2cError(
-        "EXPIRES_BEFORE_CREATED",
-        `the expiry "${draft.expires_at}" is not after the time of creation, ${isoTime(createdMs)}`,
-      );
-    }
-    const repo = this.#repo(draft.repo_ref ?? "");
-    const artifact_refs: Artifact[] = [];
-    for (const artifact of draft.artifact_refs)
-      artifact_refs.push(await pinArtifact(artifact, { repo, workspace }, this.#policy));
-    const digits = randomHex(16);
-    return {
-      ...draft,
-      protocol_version: PROTOCOL_VERSION,
-      message_type: "HANDOFF_REQUEST",
-      message_id: draft.message_id ?? `msg-${randomHex(16)}`,
-      request_id: draft.request_id ?? `req-${digits}`,
-      correlation_id: draft.correlation_id ?? this.#parent?.record.origin.correlation_id ?? `cor-${randomHex(16)}`,
-      idempotency_key: draft.idempotency_key ?? `idem-${digits}`,
-      ...parties,
-      session_id: draft.session_id ?? parties.sender,
-      handoff_type: draft.handoff_type || "handoff",
-      created_at: isoTime(createdMs),
-      expires_at: expiresMs === undefined ? "" : isoTime(expiresMs),
-      workspace_ref: draft.workspace_ref ? workspace : "",
-      repo_ref: repo,
-      commit_ref: draft.commit_ref ?? "",
-      artifact_refs,
-      metadata: draft.metadata ?? {},
-    };
-  }
-
-  /** A repo is a path if it looks like one or exists; otherwise it is a URL or a name, which q2c only passes on. */
-  #repo(typed: string): string {
-    if (
-      /^[a-z][\w+.-]*:\/\/[^/]*:[^/]*@/i.test(typed) ||
-      (/^https?:\/\/[^/]*@/i.test(typed) && suspectsSecret(typed))
-    ) {
-      throw new Q2cError("REF_IS_CREDENTIAL_PATH", "the repo URL holds a password or token; give it without one");
-    }
-    return /^[./]/.test(typed) || (typed !== "" && existsSync(typed)) ? this.#policy.ref(typed) : typed;
-  }
-}
-
-/** The earlier handoff that a send repeats. Different content under its key or id is refused. */
-export async function findDuplicate(
-  { home }: Context,
-  draft: Draft,
-  fingerprint: string,
-): Promise<Handoff | Tombstone | undefined> {
-  if (!home.check()) return undefined;
-  const byKey = draft.idempotency_key === undefined ? undefined : await findByKey(home, draft.idempotency_key);
-  const byId = draft.request_id === undefined ? undefined : loadHandoff(home, draft.request_id);
-  for (const earlier of [byKey, byId]) if (earlier) requireSameContent(summaryOf(earlier), draft, fingerprint);
-  return byKey ?? byId;
 }

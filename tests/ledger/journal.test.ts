@@ -66,7 +66,7 @@ test("a removed line is damage", () => {
 test("of two writers that read the same end, only the first in the file counts", async () => {
   const path = join(sandbox().root, "log");
   const start = sealLines([{ text: "a" }]);
-  const head = { seq: 1, sum: start.firstSum };
+  const [head] = start.lines;
   const late = journalIn(path, start.text);
   appendFileSync(
     path,

@@ -6,14 +6,15 @@ import { buildChunks, type Chunk } from "./chunks";
 
 const HEADER_BYTES = 1024;
 const verb = (name: string, ...more: string[]): string[] => ["src/cli/program.ts", `src/cli/verbs/${name}.ts`, ...more];
+const SETTINGS = "src/config/load.ts";
 const DRIVING = ["src/transport/context.ts", "node_modules/execa/index.js"];
 
 /** The modules that each job usually loads. Whatever is missing here comes from the section `all`, only more slowly. */
 const JOBS: Record<string, string[]> = {
   version: verb("version"),
-  trace: verb("trace"),
-  inspect: verb("inspect"),
-  list: verb("list"),
+  trace: verb("trace", SETTINGS),
+  inspect: verb("inspect", SETTINGS),
+  list: verb("list", SETTINGS),
   recover: verb("recover", "src/transport/context.ts"),
   send: verb("send", ...DRIVING, "src/ledger/lookup.ts", "src/transport/background.ts"),
   driver: ["src/transport/background.ts", ...DRIVING],

@@ -17,7 +17,7 @@ export const PRESETS: readonly Preset[] = [
     args: ["--acp"],
     verified: "Gemini CLI 0.72.0 with a mock model; never a live model",
     limits: ["a session resumes only in the directory where it began"],
-    async probe(run, program) {
+    async probe(run, program): Promise<Probe> {
       const probe = await probeCli(run, [...program, "--version"]);
       // Gemini CLI has no command that shows its login.
       if (!probe.found || !process.env.GEMINI_API_KEY) return probe;

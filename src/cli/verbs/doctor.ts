@@ -3,20 +3,18 @@ import { dirname } from "node:path";
 import type { Probe, RunProbe } from "../../adapters/contract";
 import type { ConfiguredAdapter } from "../../adapters/registry";
 import { probeTimeoutMs } from "../../config/environment";
-import { loadConfig } from "../../config/load";
 import { auditLedger, type Problem } from "../../ledger/audit";
 import { exists } from "../../ledger/durable";
-import { Home } from "../../ledger/home";
 import { runHelper } from "../../process/run";
 import { PROTOCOL_VERSION } from "../../protocol/enums";
 import { unless } from "../../protocol/errors";
 import { childEnvironment } from "../../security/child-env";
 import { excerpt } from "../../security/redact";
 import { auditSessions } from "../../sessions/audit";
-import { createContext } from "../../transport/context";
 import { checkCredential } from "../../transport/preflight";
 import { VERSION } from "../../version";
 import type { Invocation } from "../invocation";
+import { openContext } from "../open-home";
 
 const MAX_DETAIL_CHARS = 300;
 
@@ -41,10 +39,10 @@ export interface Diagnosis {
 }
 
 export async function run(invocation: Invocation): Promise<number> {
-  const home = new Home(invocation.root);
+  const context = await openContext(invocation);
+  const { home, source, unknownKeys } = context;
+  const { all } = context.adapters;
   const present = home.check();
-  const { config, source, unknownKeys } = await loadConfig(home.root);
-  const { all } = createContext(home, config).adapters;
   const runProbe: RunProbe = (argv) => runHelper(argv, { timeoutMs: probeTimeoutMs(), env: childEnvironment(all, {}) });
   const adapters = await Promise.all(
     all.map(async (adapter) => [adapter.name, await examine(adapter, runProbe)] as const),

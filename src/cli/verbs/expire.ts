@@ -1,3 +1,4 @@
+import { widenSyncPool } from "../../ledger/durable";
 import { openHandoffs } from "../../ledger/open";
 import { parseMoment } from "../../protocol/time";
 import { isTerminal } from "../../protocol/transitions";
@@ -9,6 +10,7 @@ import { openContext } from "../open-home";
 export async function run(invocation: Invocation, flags: { purgeBefore?: string }): Promise<number> {
   const beforeMs =
     flags.purgeBefore === undefined ? undefined : parseMoment("--purge-before", flags.purgeBefore, Date.now(), -1);
+  if (beforeMs !== undefined) widenSyncPool();
   const context = await openContext(invocation);
   const { home } = context;
   const damage = new Damage();

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { builtInAdapters } from "../../adapters/registry";
-import { configPath, loadConfig } from "../../config/load";
+import { loadConfig } from "../../config/load";
+import { configPath } from "../../config/path";
 import { configSchema } from "../../config/schema";
 import type { Imported } from "../../import/python-home";
 import { createExclusively, exists, makeDirectory } from "../../ledger/durable";

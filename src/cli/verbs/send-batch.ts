@@ -1,3 +1,4 @@
+import { widenSyncPool } from "../../ledger/durable";
 import { Handoff } from "../../ledger/handoff";
 import { continueInBackground } from "../../transport/background";
 import type { Context } from "../../transport/context";
@@ -27,6 +28,7 @@ export async function sendBatch(
   batch: Batch,
 ): Promise<number> {
   const { jobs = DEFAULT_JOBS, waits, detach, timeoutMs } = batch;
+  widenSyncPool();
   const lines = await prepareBatch(batch.file, preparer);
   const interrupt = new Interrupt();
   const detached: Handoff[] = [];

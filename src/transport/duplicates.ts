@@ -1,3 +1,6 @@
+import { type Handoff, loadHandoff, summaryOf, type Tombstone } from "../ledger/handoff";
+import type { Home } from "../ledger/home";
+import { findByKey } from "../ledger/publish";
 import type { Draft } from "../protocol/draft";
 import { CALLER } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
@@ -26,7 +29,20 @@ export function fingerprintOf(content: Content, workspace: string): string {
   );
 }
 
-export function requireSameContent(
+/** The earlier handoff that a send repeats. Different content under its key or id is refused. */
+export async function findDuplicate(
+  home: Home,
+  draft: Draft,
+  fingerprint: string,
+): Promise<Handoff | Tombstone | undefined> {
+  if (!home.check()) return undefined;
+  const byKey = draft.idempotency_key === undefined ? undefined : await findByKey(home, draft.idempotency_key);
+  const byId = draft.request_id === undefined ? undefined : loadHandoff(home, draft.request_id);
+  for (const earlier of [byKey, byId]) if (earlier) requireSameContent(summaryOf(earlier), draft, fingerprint);
+  return byKey ?? byId;
+}
+
+function requireSameContent(
   earlier: { request_id: string; fingerprint: string },
   draft: Draft,
   fingerprint: string,
