@@ -24,10 +24,13 @@ git clone --quiet "$checkout" "$scratch/clone"
 cd "$scratch/clone"
 sh examples/quickstart.sh | grep -q '"state_now":"ACKED"'
 echo "ok: quickstart in a fresh clone"
-tarball=$scratch/$(npm pack --silent --pack-destination "$scratch" | tail -n 1)
+
+# The README's first shell block is its install.
+awk '/^```sh$/ { inside = 1; next } inside && /^```$/ { exit } inside' README.md >"$scratch/install.sh"
+npm_config_prefix="$scratch/prefix" sh -e "$scratch/install.sh" >/dev/null
+tarball=$(ls "$PWD"/q2c-*.tgz)
 
 project global
-npm install --global --prefix "$scratch/prefix" "$tarball" >/dev/null
 check global-tarball "$scratch/prefix/bin/q2c"
 HOME="$scratch/user" CLAUDE_CONFIG_DIR='' Q2C_HOME='' "$scratch/prefix/bin/q2c" init --skill claude | grep -q '"installed":true'
 

@@ -19,7 +19,7 @@ export const BIN = join(ROOT, "bin/q2c");
 export const FIXTURES = join(ROOT, "tests/fixtures");
 
 // The only programs on a test's PATH, so that no agent CLI of the machine can be found.
-const PROGRAMS = "sh env cat sleep head tail git mkdir mktemp rm dirname sed tr grep".split(" ");
+const PROGRAMS = "sh env cat sleep head tail git mkdir mktemp rm dirname tr date".split(" ");
 
 export interface Result {
   code: number | null;

@@ -7,7 +7,7 @@ import { buildChunks, type Chunk } from "./chunks";
 const HEADER_BYTES = 1024;
 const verb = (name: string, ...more: string[]): string[] => ["src/cli/program.ts", `src/cli/verbs/${name}.ts`, ...more];
 const SETTINGS = "src/config/load.ts";
-const DRIVING = ["src/transport/context.ts", "node_modules/execa/index.js"];
+const DRIVING = ["src/transport/context.ts", "/execa/index.js"];
 
 /** The modules that each job usually loads. Whatever is missing here comes from the section `all`, only more slowly. */
 const JOBS: Record<string, string[]> = {
@@ -31,7 +31,7 @@ function section(chunks: readonly Chunk[]): string {
 function neededBy(chunks: readonly Chunk[], entries: readonly string[]): Chunk[] {
   const names = new Set(
     ["src/main.ts", ...entries].map((entry) => {
-      const chunk = chunks.find((candidate) => candidate.entry === entry);
+      const chunk = chunks.find((candidate) => candidate.entry?.endsWith(entry));
       if (!chunk) throw new Error(`nothing loads ${entry} lazily`);
       return chunk.name;
     }),

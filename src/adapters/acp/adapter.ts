@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { AdapterSettings } from "../../config/schema";
 import { findProgram } from "../../process/find";
 import { selfCommand } from "../../process/self";
-import type { Adapter, Probe } from "../contract";
+import type { Adapter, Command, Probe, TurnRequest } from "../contract";
 import type { ClientJob } from "./messages";
 import { createAcpParser } from "./parser";
 import { PRESETS } from "./presets";
@@ -23,7 +23,7 @@ export function createAcp(name: string, settings: AdapterSettings): Adapter {
     verified: preset?.verified ?? "the ACP client with Gemini CLI, opencode and an echo agent; never this command",
     limits: [...(preset?.limits ?? []), ...(confinable ? [] : ["read cannot be enforced"])],
     defaultAccess: (bound) => (confinable && !bound ? "read" : "inherit"),
-    command(turn) {
+    command(turn: TurnRequest): Command {
       const job: ClientJob = {
         argv: [...program, ...(preset?.args ?? [])],
         preset: confinable?.name,
