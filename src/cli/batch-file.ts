@@ -13,7 +13,7 @@ export async function prepareBatch(file: string, preparer: Preparer): Promise<Li
   const text = readText("--batch", file, { bytes: MAX_BATCH_BYTES, code: "LIMIT_EXCEEDED" });
   const lines: Line[] = [];
   const owners = new Map<string, Line>();
-  for (const [index, source] of text.split("\n").entries()) {
+  for (const [index, source] of text.split(/\r\n?|\n/).entries()) {
     if (source.trim() === "") continue;
     try {
       const line = { ...(await preparer.prepare(await parseLine(source))), line: index + 1 };

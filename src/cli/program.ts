@@ -46,10 +46,10 @@ export async function runProgram(args: readonly string[]): Promise<number> {
 }
 
 function addGlobalOptions(command: Command): Command {
-  const more = command.name() === "trace" ? ", jsonl, mermaid or otlp" : "";
+  const more = command.name() === "trace" ? ", json, jsonl, mermaid or otlp" : " or json";
   return command
     .option("--home <dir>", "where q2c keeps its records (default: $Q2C_HOME, else ~/.q2c)")
-    .option("--format <format>", `json, text (the default on a terminal)${more}`, formatOf);
+    .option("--format <format>", `text (the default on a terminal)${more}`, formatOf);
 }
 
 function formatOf(typed: string): string {

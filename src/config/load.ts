@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { errnoOf, messageOf, Q2cError } from "../protocol/errors";
-import { describeIssue, locateJsonError, tryJson } from "../protocol/schema";
+import { describeIssue, lineOfValue, locateJsonError, tryJson } from "../protocol/schema";
 import { applyEnvironment } from "./environment";
 import { configPath } from "./path";
 import { adapterSettingsSchema, type Config, configSchema } from "./schema";
@@ -33,7 +33,10 @@ export async function loadConfig(home: string): Promise<LoadedConfig> {
     ? Object.fromEntries(Object.entries(json).filter(([, value]) => value !== null && value !== ""))
     : json;
   const parsed = configSchema.safeParse(blanked);
-  if (!parsed.success) throw new Q2cError("CONFIG_INVALID", `${path}: ${describeIssue(parsed.error)}`, "q2c doctor");
+  if (!parsed.success) {
+    const line = await lineOfValue(text ?? "", parsed.error.issues[0]?.path ?? []);
+    throw new Q2cError("CONFIG_INVALID", `${path}, line ${line}: ${describeIssue(parsed.error)}`, "q2c doctor");
+  }
   return {
     config: applyEnvironment(parsed.data),
     source: text === undefined ? "defaults" : path,

@@ -18,30 +18,12 @@ const REPLY_FILE = "imported.reply";
 /** One of the Python q2c's records, with its events, as a handoff. Where the two disagree, the record wins. */
 export function convertRecord(root: string, record: PythonRecord, history: readonly PythonEvent[]): NewHandoff {
   const { envelope, delivery, nonce, payload_secret_suspected } = record;
-  const {
-    request_id,
-    correlation_id,
-    idempotency_key,
-    sender,
-    receiver,
-    session_id,
-    handoff_type,
-    expires_at,
-    workspace_ref,
-  } = envelope;
+  const { workspace_ref } = envelope;
   const reply = readReply(root, record);
   const created = history[0]?.ev === "created" ? history[0] : undefined;
   return {
     envelope,
     origin: {
-      request_id,
-      correlation_id,
-      idempotency_key,
-      sender,
-      receiver,
-      session_id,
-      handoff_type,
-      expires_at,
       nonce,
       payload_secret_suspected,
       fingerprint: fingerprintOf(envelope, workspace_ref),

@@ -11,9 +11,21 @@ import { type Home, moveDirectory } from "./home";
 import { sealLines } from "./journal";
 import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
 
+const COPIED = [
+  "request_id",
+  "correlation_id",
+  "idempotency_key",
+  "sender",
+  "receiver",
+  "session_id",
+  "handoff_type",
+  "expires_at",
+] as const;
+
 export interface NewHandoff {
   envelope: Envelope;
-  origin: Omit<Origin, "payload_sha256" | "envelope_sha256">;
+  /** What the log needs beside the fields that it copies from the envelope. */
+  origin: Omit<Origin, "payload_sha256" | "envelope_sha256" | (typeof COPIED)[number]>;
   /** Fields that the `created` event has beside, or in place of, its usual ones. */
   created?: object;
   /** The events after `created`. */
@@ -103,7 +115,12 @@ async function stage(
     to_state: "CREATED",
     message_type: "HANDOFF_REQUEST",
     ...given,
-    origin: { ...origin, payload_sha256: sha256(payload), envelope_sha256: sha256(header) },
+    origin: {
+      ...Object.fromEntries(COPIED.map((field) => [field, envelope[field]])),
+      ...origin,
+      payload_sha256: sha256(payload),
+      envelope_sha256: sha256(header),
+    },
   };
   const log = sealLines([created, ...events].map(cleanEvent)).text;
   const contents = { ...files, [FILES.payload]: payload, [FILES.envelope]: header, [FILES.events]: log };

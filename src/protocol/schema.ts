@@ -47,3 +47,16 @@ export async function locateJsonError(text: string): Promise<{ line: number; col
   visit(text, { onError }, { disallowComments: true });
   return found ?? { line: 1, column: 1, cause: "not JSON" };
 }
+
+/** The line of a JSON text on which the value at `path` starts. */
+export async function lineOfValue(text: string, path: readonly PropertyKey[]): Promise<number> {
+  const { parseTree, findNodeAtLocation } = await import("jsonc-parser");
+  const tree = parseTree(text);
+  const node =
+    tree &&
+    findNodeAtLocation(
+      tree,
+      path.filter((step) => typeof step !== "symbol"),
+    );
+  return text.slice(0, node?.offset ?? 0).split("\n").length;
+}

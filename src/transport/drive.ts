@@ -10,7 +10,7 @@ import { recordBinding } from "./binding";
 import { collect } from "./collect";
 import type { Context } from "./context";
 import { decide, type Step } from "./decide";
-import { DriverClaim } from "./driver-claim";
+import { DriverClaim, hasLiveDriver } from "./driver-claim";
 import { Launcher, sessionOfLeg } from "./launcher";
 import { expired, observed, retriedByPerson, stopping } from "./moves";
 import { vacate } from "./seating";
@@ -54,6 +54,19 @@ export async function drive(context: Context, handoff: Handoff, options: DriveOp
   } finally {
     driver.close();
   }
+}
+
+/** A turn whose q2c has died would otherwise hold its session, and all who wait for it, past every limit. */
+async function endIfOverdue(context: Context, holder: Handoff): Promise<void> {
+  const attempt = currentAttempt(holder.record);
+  const evidence = {
+    now: Date.now(),
+    turn: attempt && turnStatus(holder.turn(attempt)),
+    launching: true,
+    retry: false,
+  };
+  const overdue = ["expire", "time-out", "stop"].includes(decide(holder.record, evidence, context.config).do);
+  if (overdue && !hasLiveDriver(holder)) await drive(context, holder, { passive: true });
 }
 
 /** Steps that any process may take; the others are left to the handoff's one driver. */
@@ -188,9 +201,10 @@ class Driver {
       },
     );
     if (result.kind === "queued") {
+      if (result.behind) await endIfOverdue(this.#context, result.behind);
       const until = record.reply ? undefined : Date.parse(record.origin.expires_at) || undefined;
       return {
-        for: `its turn in session ${session.profile.label || session.id}${result.behind && `, behind ${result.behind}`}`,
+        for: `its turn in session ${session.profile.label || session.id}${result.behind ? `, behind ${result.behind.id}` : ""}`,
         inQueue: true,
         until,
       };

@@ -21,7 +21,7 @@ import { turnRequest } from "./watch";
 
 export type LaunchResult =
   /** The log moved on, by this call or by another process. */
-  { kind: "moved" } | { kind: "launched"; turnId: string } | { kind: "queued"; behind: string };
+  { kind: "moved" } | { kind: "launched"; turnId: string } | { kind: "queued"; behind?: Handoff };
 
 export function fitsAdapter(adapter: Adapter, text: string): boolean {
   const max = adapter.maxInputChars;
@@ -54,19 +54,19 @@ export class Launcher {
     const handoff = this.#handoff;
     const plan = this.#plan(session, adapter);
     const seats = seatsOf(session, plan.provider_session_id);
-    const queued = (behind: string): LaunchResult => {
+    const queued = (behind?: Handoff): LaunchResult => {
       this.#ticket.hold(seats);
       return { kind: "queued", behind };
     };
-    if (this.#ticket.isBehindOthers(seats)) return queued("");
+    if (this.#ticket.isBehindOthers(seats)) return queued();
     // Looking before announcing keeps waiters from waking and blocking each other.
     const early = this.#ticket.isHeld ? await findOccupant(this.#context, seats) : undefined;
-    if (early !== undefined) return queued(early);
+    if (early) return queued(early);
     const claim = takeSeats(this.#context.home, seats, handoff.key, attemptName(nextAttempt(handoff.record)));
     let seated = false;
     try {
       const occupant = await findOccupant(this.#context, seats, claim);
-      if (occupant !== undefined) return queued(occupant);
+      if (occupant) return queued(occupant);
       this.leaveQueue();
       const binding = JSON.stringify(session.current);
       session.refresh();

@@ -91,17 +91,10 @@ export class Preparer {
         `${adapter.name} takes at most ${adapter.maxInputChars} characters, with q2c's own lines; pass the text as an artifact`,
       );
     }
-    const { request_id, correlation_id, idempotency_key, session_id, handoff_type, expires_at, created_at } = envelope;
+    const { request_id, created_at } = envelope;
     const origin: NewHandoff["origin"] = {
-      request_id,
-      correlation_id,
-      idempotency_key,
-      ...parties,
-      session_id,
-      handoff_type,
       nonce,
       fingerprint,
-      expires_at,
       workspace,
       depth,
       access,

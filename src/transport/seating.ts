@@ -1,6 +1,5 @@
 import { removeFile } from "../ledger/durable";
-import { Handoff } from "../ledger/handoff";
-import { loadOrReport } from "../ledger/open";
+import { Handoff, loadByKey } from "../ledger/handoff";
 import { mayBeAlive, revoke, turnStatus } from "../process/status";
 import { isTerminal } from "../protocol/transitions";
 import { ageMs, overlaps, type Seated, seated } from "../sessions/seats";
@@ -12,21 +11,19 @@ import { TurnWatch } from "./watch";
 // How long an owner in another pid namespace is given to get from taking a seat to launching.
 const UNSEEN_OWNER_MS = 10_000;
 
-/** The request id of a handoff whose turn holds one of `seats`. Seats whose turn is over are freed on the way. */
+/** A handoff whose turn holds one of `seats`. Seats whose turn is over are freed on the way. */
 export async function findOccupant(
   context: Context,
   seats: readonly string[],
   ownClaim?: string,
-): Promise<string | undefined> {
+): Promise<Handoff | undefined> {
   for (const entry of seated(context.home)) {
     if (entry.claim.path === ownClaim || !overlaps(entry.seats, seats)) continue;
     // Read first: an owner that is gone by now can add nothing to the log that is read next.
     const owner = entry.claim.owner();
     const ownerActs = owner === "alive" || (owner === "unknown" && ageMs(entry.claim) < UNSEEN_OWNER_MS);
-    const holder = loadOrReport(context.home, entry.handoffKey, (error) => {
-      throw error;
-    });
-    if (holder instanceof Handoff && (await stillHolds(context, holder, entry, ownerActs))) return holder.id;
+    const holder = loadByKey(context.home, entry.handoffKey);
+    if (holder instanceof Handoff && (await stillHolds(context, holder, entry, ownerActs))) return holder;
     removeFile(entry.claim.path);
   }
   return undefined;

@@ -108,7 +108,7 @@ test.each([
   ['{\n  "live": true,\n}', "CONFIG_UNREADABLE", "line 3, column 1", 3],
   [Buffer.from("\ufeff{}", "utf16le"), "CONFIG_UNREADABLE", "save it as UTF-8", 3],
   ['{"adapters":{"codex":{"env":[{"apiKey":"x"}]}}}', "CONFIG_WOULD_HOLD_SECRETS", '"apiKey"', 2],
-  ['{"delivery_attempts_max":"2"}', "CONFIG_INVALID", '"delivery_attempts_max" must be a number', 2],
+  ['{\n"delivery_attempts_max":"2"}', "CONFIG_INVALID", 'line 2: "delivery_attempts_max" must be a number', 2],
   ['{"adapters":{"loopback":{"mode":"akc"}}}', "CONFIG_INVALID", "must be one of ack", 2],
   ['{"adapters":{"mine":{"type":"acp"}}}', "CONFIG_INVALID", '"cmd"', 2],
   ["[]", "CONFIG_INVALID", "must be an object", 2],

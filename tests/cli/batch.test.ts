@@ -94,6 +94,7 @@ describe("files as people save them", () => {
   const SAVED = {
     "a BOM": (text) => `\ufeff${text}`,
     CRLF: (text) => text.replaceAll("\n", "\r\n"),
+    CR: (text) => text.replaceAll("\n", "\r"),
     "blank lines": (text) => `\n${text.replaceAll("\n", "\n  \n")}`,
     "no last newline": (text) => text.trimEnd(),
   };

@@ -53,6 +53,18 @@ describe("one turn at a time", () => {
     ]);
     expect(new Set(launches.map(({ session }) => session)).size).toBe(1);
   });
+
+  test("a hung turn whose q2c was killed is stopped at its limit by the send that waits for it", async () => {
+    const box = sandbox();
+    box.agent(`if (launch === 1) { ${SLOW_AGENT} } else reply('done')`);
+    await box.session("qoder", "reviewer");
+    const first = box.start(["send", "--to", "reviewer", "--payload", "x", "--request-id", "r1"]);
+    await box.marked("started");
+    await kill(first);
+    box.config({ turn_timeout_s: 3 });
+    expect((await box.q2c("send", "--to", "reviewer", "--payload", "x")).json.state).toBe("ACKED");
+    expect((await box.record("r1")).failure_class).toBe("PROCESS_TIMEOUT");
+  });
 });
 
 describe("calling q2c from inside an agent", () => {

@@ -15,7 +15,7 @@ export function reportText(invocation: Invocation, report: Report): string {
       `${stateBadge(state)} ${request_id}${remarks && color.dim(` (${remarks})`)}`,
       causeText(report),
       why && `  ${wrap(safe(why), 2)}`,
-      unverified_reply && `  Unverified text: ${safe(unverified_reply)}`,
+      unverified_reply && `  The text that failed the gates is in\n${safe(unverified_reply)}`,
       note && `  ${wrap(note, 2)}`,
       warning && wrap(`${color.yellow("!")} ${warning}`, 2),
       nextText(invocation, report),

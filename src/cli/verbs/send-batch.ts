@@ -62,6 +62,6 @@ export async function sendBatch(
 
 /** Repeats of one key share a lane too, so that the first of them is the one created. */
 function laneOf(line: Line): unknown {
-  if ("handoff" in line && !line.newSession) return line.handoff.origin.receiver;
+  if ("handoff" in line && !line.newSession) return line.handoff.envelope.receiver;
   return line.draft.idempotency_key ?? line.draft.request_id ?? line.line;
 }
