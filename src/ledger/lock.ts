@@ -8,16 +8,18 @@ const STALE_MS = 2000;
  * lost to a slow disk is not worth failing for.
  */
 export async function withMaintenanceLock<T>(home: Home, job: () => Promise<T>): Promise<T> {
-  const { lock } = await import("proper-lockfile");
-  const release = await lock(home.path("index"), {
-    realpath: false,
-    stale: STALE_MS,
-    retries: { retries: 1200, factor: 1, minTimeout: 100 },
-    onCompromised: () => {},
-  }).catch((error: unknown) => {
-    if (errnoOf(error) !== "ELOCKED") throw error;
-    throw new Q2cError("HOME_BUSY", "another q2c is rewriting the index; try again when it has finished");
-  });
+  const { default: lockfile } = await import("proper-lockfile");
+  const release = await lockfile
+    .lock(home.path("index"), {
+      realpath: false,
+      stale: STALE_MS,
+      retries: { retries: 1200, factor: 1, minTimeout: 100 },
+      onCompromised: () => {},
+    })
+    .catch((error: unknown) => {
+      if (errnoOf(error) !== "ELOCKED") throw error;
+      throw new Q2cError("HOME_BUSY", "another q2c is rewriting the index; try again when it has finished");
+    });
   try {
     return await job();
   } finally {

@@ -13,7 +13,7 @@ import { ROOT, sandbox } from "../support";
 const read = (name) => readFileSync(join(ROOT, name), "utf8");
 const section = (name, title) => read(name).split(`\n## ${title}\n`)[1]?.split("\n## ")[0] ?? "";
 const matches = (text, pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
-const quoted = (text) => matches(text, /`([^`]+)`/g);
+const quoted = (text) => matches(text, /`([^`\n]+)`/g);
 /** The cells of the table rows that start with code, with the backticks taken off the first. */
 const rows = (text) =>
   matches(text, /^\| (`.*) \|$/gm)
