@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { closeSync, openSync, readdirSync, readlinkSync, readSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readlinkSync, readSync, statSync } from "node:fs";
 import { sha256 } from "../protocol/ids";
 import { isCredentialName } from "../security/paths";
 
 const CHUNK_BYTES = 1024 * 1024;
+const SETTLED_MS = 2000;
 const LEFT_OUT = /^(?:\.git|node_modules|__pycache__|\.cache|\.\w+_cache|\.DS_Store)$/;
 
 let chunk: Buffer | undefined;
@@ -13,7 +14,20 @@ export interface Measure {
   size_bytes: number;
 }
 
+const measured = new Map<string, Measure>();
+
+/** A send measures its artifacts when it is stored and again at the launch; a large, settled file is read only once. */
 export function measureFile(path: string): Measure {
+  const { dev, ino, size, ctimeMs } = statSync(path);
+  // A file changed just now could change again without its time showing it.
+  if (size < CHUNK_BYTES || Date.now() - ctimeMs < SETTLED_MS) return hashFile(path);
+  const version = `${dev} ${ino} ${size} ${ctimeMs}`;
+  const measure = measured.get(version) ?? hashFile(path);
+  measured.set(version, measure);
+  return measure;
+}
+
+function hashFile(path: string): Measure {
   chunk ??= Buffer.allocUnsafeSlow(CHUNK_BYTES);
   const hash = createHash("sha256");
   const file = openSync(path, "r");
@@ -40,7 +54,7 @@ export function measurePackage(root: string): Measure {
       if (entry.isDirectory()) walk(`${name}/`);
       else if (entry.isSymbolicLink()) rows.push(Buffer.from(`${name}\t${sha256(readlinkSync(`${root}/${name}`))}`));
       else if (entry.isFile()) {
-        const measure = measureFile(`${root}/${name}`);
+        const measure = hashFile(`${root}/${name}`);
         rows.push(Buffer.from(`${name}\t${measure.digest}`));
         size_bytes += measure.size_bytes;
       }

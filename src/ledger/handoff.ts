@@ -31,13 +31,15 @@ export const FILES = {
   tombstone: "purged.json",
 } as const;
 
-const tombstoneSchema = z.object({
-  purged: z.literal(true),
-  request_id: z.string(),
-  idempotency_key: z.string(),
-  fingerprint: z.string(),
-  state: z.enum(STATES),
-});
+const tombstoneSchema = z.lazy(() =>
+  z.object({
+    purged: z.literal(true),
+    request_id: z.string(),
+    idempotency_key: z.string(),
+    fingerprint: z.string(),
+    state: z.enum(STATES),
+  }),
+);
 /** What a purge leaves, so that a duplicate still launches nothing. */
 export type Tombstone = z.infer<typeof tombstoneSchema>;
 

@@ -2,6 +2,7 @@ import { readFileSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { damaged, errnoOf, messageOf, Q2cError, unless } from "../protocol/errors";
+import { number } from "../protocol/fields";
 import { tryJson } from "../protocol/schema";
 import { claimName, claimsIn } from "./claims";
 import { exists, makeDirectory, noteSideEffect, syncDirectory, writeDurably } from "./durable";
@@ -10,7 +11,7 @@ export const FORMAT_VERSION = 1;
 export const INDEX_HEADER = "q2c index\n";
 export const AREAS = ["handoffs", "keys", "open", "staging", "sessions", "labels", "turns"] as const;
 
-const formatSchema = z.object({ format: z.int().check(z.minimum(1)) });
+const formatSchema = z.object({ format: number });
 
 /** All that q2c stores lives under one directory, so that creating or importing a home is one rename. */
 export class Home {
@@ -78,9 +79,10 @@ export class Home {
       throw new Q2cError("HOME_UNREADABLE", `cannot read the home ${this.root}: ${messageOf(error)}`, "q2c doctor");
     }
     const format = formatSchema.safeParse(tryJson(text)).data?.format;
-    if (format === undefined) throw damaged(path, `it should read {"format":${FORMAT_VERSION}}`);
-    if (format <= FORMAT_VERSION) return true;
-    const detail = `${this.root} has format ${format}, and this q2c reads up to ${FORMAT_VERSION}; upgrade q2c`;
+    if (format === undefined || format < FORMAT_VERSION)
+      throw damaged(path, `it should read {"format":${FORMAT_VERSION}}`);
+    if (format === FORMAT_VERSION) return true;
+    const detail = `${this.root} has format ${format}, and this q2c reads ${FORMAT_VERSION}; upgrade q2c`;
     throw new Q2cError("HOME_TOO_NEW", detail, "q2c version");
   }
 }

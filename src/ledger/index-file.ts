@@ -19,6 +19,9 @@ export type IndexedRow = Row & { indexedMs: number };
 
 // As in RFC 7464, a record separator opens each row, so one torn by a crash is known by its missing newline.
 const ROW_START = "\x1e";
+const CELL = "([^\\t\\n\\x1e]+)";
+// The second choice matches the newline of anything else, which then fails its checksum.
+const ROW = `${ROW_START}((\\d+)\\t(\\d+)\\t(${STATES.join("|")})\\t${CELL}\\t${CELL}\\t${CELL})\\t(\\d+)\\n|\\n`;
 const FIRST_READ_BYTES = 16 * 1024;
 
 export function rowOf({ origin, state, createdAt }: HandoffRecord): Row {
@@ -79,21 +82,19 @@ export function readIndexBackwards(home: Home, visit: (row: IndexedRow) => boole
 /** The rows of a stretch of the index that starts at a row. */
 export function parseRows(home: Home, text: string): IndexedRow[] {
   const rows: IndexedRow[] = [];
-  for (const line of text.split(ROW_START)) {
-    if (!line.includes("\n")) continue;
-    // Indexed rather than destructured: this runs for every row, long before the optimiser has seen it.
-    const cells = line.split("\t");
-    const state = STATES.find((known) => known === cells[2]);
-    const sumAt = line.lastIndexOf("\t");
-    if (!state || line.slice(sumAt + 1) !== `${crc32(line.slice(0, sumAt))}\n`)
+  const pattern = new RegExp(ROW, "g");
+  // Not iterated or destructured: this runs for every row, long before the optimiser has seen it.
+  for (let row = pattern.exec(text); row; row = pattern.exec(text)) {
+    if (crc32(row[1] ?? "") !== Number(row[8])) {
       throw indexDamaged(home, "a row does not match its checksum");
+    }
     rows.push({
-      indexedMs: Number(cells[0]),
-      createdMs: Number(cells[1]),
-      state,
-      id: cells[3] ?? "",
-      sender: cells[4] ?? "",
-      receiver: cells[5] ?? "",
+      indexedMs: Number(row[2]),
+      createdMs: Number(row[3]),
+      state: row[4] as State,
+      id: row[5] ?? "",
+      sender: row[6] ?? "",
+      receiver: row[7] ?? "",
     });
   }
   return rows;

@@ -7,11 +7,13 @@ import { claimName } from "./claims";
 import { linkExclusively, removeFile, syncDirectory, writeDurably } from "./durable";
 import type { Home } from "./home";
 
-const keySchema = z.object({
-  idempotency_key: z.string(),
-  request_id: z.string(),
-  staged: z.string().check(z.regex(/^[^/]*$/)),
-});
+const keySchema = z.lazy(() =>
+  z.object({
+    idempotency_key: z.string(),
+    request_id: z.string(),
+    staged: z.string().check(z.regex(/^[^/]*$/)),
+  }),
+);
 /** `staged` names the handoff's directory in `staging`, for whoever finds it half published. */
 export type KeyEntry = z.infer<typeof keySchema>;
 

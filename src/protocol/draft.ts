@@ -3,6 +3,7 @@ import { refuseOutcomeValue } from "./boundary";
 import { ARTIFACT_TYPES, isOneOf, PROTOCOL_VERSION } from "./enums";
 import { type Artifact, artifactSchema, MAX_PAYLOAD_BYTES } from "./envelope";
 import { Q2cError } from "./errors";
+import { optionalText, text } from "./fields";
 import { validateId } from "./ids";
 import { describeIssue } from "./schema";
 
@@ -12,26 +13,25 @@ const MAX_METADATA_DEPTH = 32;
 const MAX_FIELD_CHARS = 4096;
 const ID_FIELDS = ["request_id", "message_id", "correlation_id", "idempotency_key", "session_id"] as const;
 
-const text = z.optional(z.string());
 const draftSchema = z.looseObject({
-  protocol_version: text,
+  protocol_version: optionalText,
   message_type: z.optional(z.literal("HANDOFF_REQUEST")),
-  receiver: z.string(),
-  payload: z.string(),
-  sender: text,
-  request_id: text,
-  message_id: text,
-  correlation_id: text,
-  idempotency_key: text,
-  session_id: text,
-  handoff_type: text,
-  created_at: text,
-  expires_at: text,
-  workspace_ref: text,
-  repo_ref: text,
-  commit_ref: text,
-  artifact_refs: z.optional(z.array(z.looseObject({ ...artifactSchema.shape, type: z.string() }))),
-  metadata: z.optional(z.record(z.string(), z.unknown())),
+  receiver: text,
+  payload: text,
+  sender: optionalText,
+  request_id: optionalText,
+  message_id: optionalText,
+  correlation_id: optionalText,
+  idempotency_key: optionalText,
+  session_id: optionalText,
+  handoff_type: optionalText,
+  created_at: optionalText,
+  expires_at: optionalText,
+  workspace_ref: optionalText,
+  repo_ref: optionalText,
+  commit_ref: optionalText,
+  artifact_refs: z.optional(z.array(z.looseObject({ ...artifactSchema.shape, type: text }))),
+  metadata: z.optional(z.record(text, z.unknown())),
 });
 
 /** An envelope as its sender wrote it, with flags or as a line of a batch. */

@@ -3,25 +3,26 @@ import type { Adapter } from "../adapters/contract";
 import { Journal } from "../ledger/journal";
 import { ACCESS_LEVELS, type Access, ROLES } from "../protocol/enums";
 import { damaged } from "../protocol/errors";
+import { optionalText, text } from "../protocol/fields";
 import { isoTime } from "../protocol/time";
 import { redact } from "../security/redact";
 
 const profileSchema = z.object({
-  session_id: z.string(),
+  session_id: text,
   role: z.enum(ROLES),
-  adapter: z.string(),
-  label: z.string(),
-  workspace: z.optional(z.string()),
-  model: z.optional(z.string()),
+  adapter: text,
+  label: text,
+  workspace: optionalText,
+  model: optionalText,
   access: z.optional(z.enum(ACCESS_LEVELS)),
 });
 export type Profile = z.infer<typeof profileSchema>;
 
 const entrySchema = z.object({
-  at: z.string(),
+  at: text,
   profile: z.optional(profileSchema),
   /** Ends the current binding and, unless the id is "", starts another. */
-  bind: z.optional(z.object({ provider_session_id: z.string(), reason: z.string(), by: z.enum(["person", "q2c"]) })),
+  bind: z.optional(z.object({ provider_session_id: text, reason: text, by: z.enum(["person", "q2c"]) })),
   /** The current binding has completed a turn. */
   proven: z.optional(z.literal(true)),
 });

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { refuseOutcomeKeys } from "../protocol/boundary";
 import { ACCESS_LEVELS, FAILURE_CLASSES, LEGS, MESSAGE_TYPES, STATES } from "../protocol/enums";
+import { flag, number, optionalFlag, optionalNumber, optionalText, text } from "../protocol/fields";
 import { redact } from "../security/redact";
 
-const text = z.string();
-const optionalText = z.optional(text);
-const optionalFlag = z.optional(z.boolean());
+const optionalState = z.optional(z.enum(STATES));
+const access = z.enum(ACCESS_LEVELS);
 
 /** What is fixed when a handoff is created. */
 const originSchema = z.object({
@@ -21,17 +21,17 @@ const originSchema = z.object({
   fingerprint: text,
   payload_sha256: text,
   envelope_sha256: text,
-  payload_secret_suspected: z.boolean(),
+  payload_secret_suspected: flag,
   expires_at: text,
   workspace: text,
   ack_by: z.enum(["agent", "caller"]),
-  attempts_max: z.number(),
-  depth: z.number(),
+  attempts_max: number,
+  depth: number,
   parent_request_id: optionalText,
-  access: z.optional(z.enum(ACCESS_LEVELS)),
+  access: z.optional(access),
   model: optionalText,
   /** Attempts made before an import, which left no turn behind. */
-  imported_attempts: z.optional(z.object({ request: z.number(), result: z.number() })),
+  imported_attempts: z.optional(z.object({ request: number, result: number })),
 });
 export type Origin = z.infer<typeof originSchema>;
 
@@ -42,13 +42,13 @@ const launchSchema = z.object({
   session: text,
   adapter: text,
   provider_session_id: text,
-  fresh: z.boolean(),
+  fresh: flag,
   /** The provider session has never completed a turn, so the vendor may not have kept it. */
-  unproven: z.boolean(),
+  unproven: flag,
   /** How many bindings the session had, so that a late collector does not undo a later `sessions bind`. */
-  bindings: z.number(),
+  bindings: number,
   workspace: text,
-  access: z.enum(ACCESS_LEVELS),
+  access,
   model: text,
   route: text,
   sent_sha256: text,
@@ -59,28 +59,28 @@ export type Launch = z.infer<typeof launchSchema>;
 const outcomeSchema = z.object({
   ran: z.enum(["no", "yes", "maybe"]),
   /** Counts against `delivery_attempts_max`. */
-  charged: z.boolean(),
-  exit_code: z.nullable(z.number()),
+  charged: flag,
+  exit_code: z.nullable(number),
   ended_at: text,
   gates: z.record(text, z.enum(["passed", "failed", "not_reached"])),
   provider_session_id: optionalText,
-  pid: z.optional(z.number()),
+  pid: optionalNumber,
   stderr_tail: optionalText,
-  usage: z.optional(z.object({ input_tokens: z.number(), output_tokens: z.number() })),
+  usage: z.optional(z.object({ input_tokens: number, output_tokens: number })),
   /** The attempt's `.reply` file, where it holds text that failed the gates. */
   unverified_sha256: optionalText,
   busy: z.optional(z.object({ route: text, not_before: text })),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-const replySchema = z.object({ file: text, sha256: text, bytes: z.number(), only_protocol: z.boolean() });
+const replySchema = z.object({ file: text, sha256: text, bytes: number, only_protocol: flag });
 export type ReplyRef = z.infer<typeof replySchema>;
 
 const bodySchema = z.object({
   ev: text,
-  to_state: z.optional(z.enum(STATES)),
+  to_state: optionalState,
   message_type: z.optional(z.enum(MESSAGE_TYPES)),
-  attempt: z.optional(z.number()),
+  attempt: optionalNumber,
   note: optionalText,
   origin: z.optional(originSchema),
   launch: z.optional(launchSchema),
@@ -101,11 +101,11 @@ const bodySchema = z.object({
 export type EventBody = z.infer<typeof bodySchema>;
 
 export const eventSchema = z.looseObject({
-  seq: z.number(),
+  seq: number,
   at: text,
   request_id: text,
   leg: z.enum(LEGS),
-  from_state: z.optional(z.enum(STATES)),
+  from_state: optionalState,
   ...bodySchema.shape,
 });
 export type TraceEvent = z.infer<typeof eventSchema>;

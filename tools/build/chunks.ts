@@ -20,15 +20,22 @@ const acpClientApart: Plugin = {
   setup: ({ onResolve }) => onResolve({ filter: /\/acp\/client$/ }, () => ({ path: "./client.js", external: true })),
 };
 
-/** commander loads node:child_process, and with it node:net, for a feature that q2c does not use. */
-const lazyChildProcess: Plugin = {
-  name: "lazy-child-process",
+/** Libraries that load a slow built-in module for a function that q2c never makes them call. */
+const UNUSED_BUILTINS = [
+  { library: "/commander/", builtin: "node:child_process", name: "spawn" },
+  { library: "/isexe/", builtin: "node:fs/promises", name: "stat" },
+  { library: "/execa/", builtin: "node:v8", name: "serialize" },
+];
+
+const lazyBuiltins: Plugin = {
+  name: "lazy-builtins",
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
-      importer.includes("/commander/") ? { path: "child_process", namespace: "lazy" } : undefined,
-    );
-    onLoad({ filter: /./, namespace: "lazy" }, () => ({
-      contents: 'module.exports = { get spawn() { return require("node:child_process").spawn; } };',
+    onResolve({ filter: /^node:/ }, ({ importer, path }) => {
+      const unused = UNUSED_BUILTINS.find(({ library, builtin }) => builtin === path && importer.includes(library));
+      return unused && { path: unused.name, namespace: "lazy", pluginData: unused };
+    });
+    onLoad({ filter: /./, namespace: "lazy" }, ({ pluginData: { builtin, name } }) => ({
+      contents: `export const ${name} = (...args) => process.getBuiltinModule("${builtin}").${name}(...args);`,
     }));
   },
 };
@@ -44,7 +51,7 @@ const unusedSignalTable: Plugin = {
 
 export async function buildChunks(): Promise<Chunk[]> {
   const programs = await Promise.all([
-    split("src/main.ts", "m", [acpClientApart, lazyChildProcess, unusedSignalTable]),
+    split("src/main.ts", "m", [acpClientApart, lazyBuiltins, unusedSignalTable]),
     split(ACP_CLIENT, "a", []),
   ]);
   return programs.flat();

@@ -5,24 +5,28 @@ import type { Parser, TurnRequest } from "../contract";
 import { hasType } from "../frame-type";
 import { resultFrame, takeResult } from "../result-frame";
 
-const progressFrame = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("command_lifecycle"), command_uuid: z.string(), state: z.string() }),
-  z.object({ type: z.literal("system"), subtype: z.optional(z.string()), session_id: z.optional(z.string()) }),
-  z.object({
-    type: z.literal("assistant"),
-    parent_tool_use_id: z.nullish(z.string()),
-    message: z.object({ content: z.array(z.object({ text: z.optional(z.string()), name: z.optional(z.string()) })) }),
-  }),
-]);
+const progressFrame = z.lazy(() =>
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("command_lifecycle"), command_uuid: z.string(), state: z.string() }),
+    z.object({ type: z.literal("system"), subtype: z.optional(z.string()), session_id: z.optional(z.string()) }),
+    z.object({
+      type: z.literal("assistant"),
+      parent_tool_use_id: z.nullish(z.string()),
+      message: z.object({ content: z.array(z.object({ text: z.optional(z.string()), name: z.optional(z.string()) })) }),
+    }),
+  ]),
+);
 
 /** What Claude Code adds to the result frame that it shares with Qoder. */
-const resultDetails = z.object({
-  user_message_uuid: z.nullish(z.string()),
-  user_message_uuids: z.nullish(z.array(z.string())),
-  api_error_status: z.nullish(z.number()),
-  api_error: z.nullish(z.string()),
-  startup_failure_reason: z.nullish(z.string()),
-});
+const resultDetails = z.lazy(() =>
+  z.object({
+    user_message_uuid: z.nullish(z.string()),
+    user_message_uuids: z.nullish(z.array(z.string())),
+    api_error_status: z.nullish(z.number()),
+    api_error: z.nullish(z.string()),
+    startup_failure_reason: z.nullish(z.string()),
+  }),
+);
 
 const isProgress = hasType(/^(command_lifecycle|system|assistant)$/);
 const isResult = hasType(/^result$/);

@@ -7,23 +7,25 @@ import { hasType } from "../frame-type";
 /** The turn goes to the shared daemon, which runs it in the window that holds the thread. */
 export const DAEMON_ROUTE = "daemon";
 
-const codexFrame = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
-  z.object({ type: z.literal("turn.started") }),
-  z.object({
-    type: z.literal(["item.started", "item.completed"]),
-    item: z.object({ type: z.string(), text: z.optional(z.string()), command: z.optional(z.string()) }),
-  }),
-  z.object({ type: z.literal("error"), message: z.string() }),
-  z.object({
-    type: z.literal("turn.completed"),
-    usage: z.catch(z.optional(z.object({ input_tokens: z.number(), output_tokens: z.number() })), undefined),
-  }),
-  z.object({
-    type: z.literal("turn.failed"),
-    error: z.catch(z.object({ message: z.string() }), { message: "the turn failed" }),
-  }),
-]);
+const codexFrame = z.lazy(() =>
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
+    z.object({ type: z.literal("turn.started") }),
+    z.object({
+      type: z.literal(["item.started", "item.completed"]),
+      item: z.object({ type: z.string(), text: z.optional(z.string()), command: z.optional(z.string()) }),
+    }),
+    z.object({ type: z.literal("error"), message: z.string() }),
+    z.object({
+      type: z.literal("turn.completed"),
+      usage: z.catch(z.optional(z.object({ input_tokens: z.number(), output_tokens: z.number() })), undefined),
+    }),
+    z.object({
+      type: z.literal("turn.failed"),
+      error: z.catch(z.object({ message: z.string() }), { message: "the turn failed" }),
+    }),
+  ]),
+);
 const isWanted = hasType(/^(thread\.started|turn\.\w+|item\.(started|completed)|error)$/);
 
 export function createCodexParser(turn: TurnRequest): Parser {
