@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 
-export const LOOPBACK_MODES = [
+const LOOPBACK_MODES = [
   "ack",
   "result",
   "protocol-lines-only",

@@ -7,7 +7,7 @@ import { tryJson } from "../protocol/schema";
 import { claimName, claimsIn } from "./claims";
 import { exists, makeDirectory, noteSideEffect, syncDirectory, writeDurably } from "./durable";
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 export const INDEX_HEADER = "q2c index\n";
 export const AREAS = ["handoffs", "keys", "open", "staging", "sessions", "labels", "turns"] as const;
 

@@ -108,7 +108,7 @@ export function crc32(data: string | Uint8Array): number {
   return zlib.crc32(data);
 }
 
-export function indexDamaged(home: Home, cause: string): Q2cError {
+function indexDamaged(home: Home, cause: string): Q2cError {
   return new Q2cError(
     "INDEX_DAMAGED",
     `${home.path("index")} is damaged: ${cause}; "q2c recover" rebuilds it`,

@@ -6,7 +6,7 @@ import type { Home } from "./home";
 import { appendToIndex, formatRow, rowOf } from "./index-file";
 
 /** An empty file in `open` marks each handoff that still needs something, so nothing scans the finished ones. */
-export function openKeys(home: Home): string[] {
+function openKeys(home: Home): string[] {
   const keys = unless(["ENOENT"], () => storedKeys(home.path("open")));
   if (keys) return keys;
   throw new Q2cError("INDEX_DAMAGED", `${home.path("open")} is missing; "q2c recover" rebuilds it`, "q2c recover");

@@ -10,7 +10,7 @@ const TICKET_LIFE_MS = 3000;
 const RENEW_AFTER_MS = 1000;
 
 /** A seat is what one turn at a time may hold: a logical session, or a provider session. */
-export function logicalSeat(sessionId: string): string {
+function logicalSeat(sessionId: string): string {
   return fileKey(sessionId).slice(0, 16);
 }
 

@@ -82,7 +82,7 @@ export function labelPath(home: Home, { label, role, adapter }: Profile): string
   return home.path("labels", fileKey(label), fileKey(`${role} ${adapter}`));
 }
 
-export async function linkLabel(home: Home, file: string, profile: Profile): Promise<boolean> {
+async function linkLabel(home: Home, file: string, profile: Profile): Promise<boolean> {
   const directory = home.path("labels", fileKey(profile.label));
   makeDirectory(directory);
   const linked = linkExclusively(file, labelPath(home, profile));
