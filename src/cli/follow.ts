@@ -5,21 +5,22 @@ import type { TraceEvent } from "../trace/events";
 import type { Invocation } from "./invocation";
 import { STDOUT, write } from "./stdio";
 
+// Nobody drives a handoff in the moment when its caller prints the reply.
+const ABANDONED_MS = 1500;
+
 /** Prints the events, in the formats that have a line for each, and with `follow` waits for more. False if the reader left. */
 export async function streamEvents(invocation: Invocation, handoff: Handoff, follow: boolean): Promise<boolean> {
   const print = await printerFor(invocation, handoff);
   const waker = new Waker();
   try {
-    for (let shown = 0; ; await waker.wait([handoff.directory])) {
-      // Asked first, so that the last events of a driver that has just left are still shown.
-      const abandoned = handoff.liveness() === "gone";
+    for (let shown = 0, attendedAt = Date.now(); ; await waker.wait([handoff.directory])) {
       handoff.refresh();
       if (!print(handoff.events.slice(shown))) return false;
       shown = handoff.events.length;
-      const { record } = handoff;
+      const { state } = handoff.record;
       // A queued handoff is followed until someone delivers it.
-      const atRest = isTerminal(record.state) || (abandoned && record.state !== "QUEUED");
-      if (!follow || atRest) return true;
+      if (state === "QUEUED" || handoff.liveness() !== "gone") attendedAt = Date.now();
+      if (!follow || isTerminal(state) || Date.now() - attendedAt > ABANDONED_MS) return true;
     }
   } finally {
     waker.close();

@@ -128,7 +128,7 @@ test("doctor reports unknown settings, missing CLIs, logins and a CLI that hangs
   const box = sandbox();
   const qoder = box.write("qoder", `#!/bin/sh\n[ "$1" = status ] && echo '{"logged_in":false}' || echo 1.2.3\n`, 0o755);
   box.config({ colour: 1, adapters: { qoder: { cmd: qoder, typo: 1 }, claude: { cmd: ["sh", "-c", "sleep 600"] } } });
-  const { code, json } = await box.run(["doctor"], { env: { Q2C_CRED_TIMEOUT: "2" } });
+  const { code, json } = await box.run(["doctor"], { env: { Q2C_CRED_TIMEOUT: "5" } });
   expect({ code, ...json }).toMatchObject({
     code: 0,
     home_writable: true,

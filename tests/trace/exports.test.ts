@@ -79,3 +79,8 @@ test("--follow streams each event once and ends when the handoff does", async ()
   });
   expect(text.stdout).toMatch(/ created CREATED\n[\s\S]* acked ACKED\n[\s\S]*Timeline/);
 });
+
+test("--follow does not wait for ever on a parked handoff", async () => {
+  const box = await eventfulHandoff();
+  expect((await box.q2c("trace", "r1", "--follow")).json.state_now).toBe("DELIVERY_FAILED");
+});

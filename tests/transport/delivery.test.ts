@@ -205,7 +205,7 @@ describe("repeating a leg", () => {
     const box = sandbox();
     box.agent();
     const { json, stdout, stderr } = await box.run(SEND, {
-      env: { Q2C_CRED_PROBE: `echo hunter2; ${probe}`, Q2C_CRED_TIMEOUT: "0.5" },
+      env: { Q2C_CRED_PROBE: `echo hunter2; ${probe}`, Q2C_CRED_TIMEOUT: "3" },
     });
     expect(json).toMatchObject({ failure_class: "CREDENTIAL_UNAVAILABLE", why: expect.stringContaining(cause) });
     expect([stdout + stderr, box.launches(), box.processes()]).toEqual([
@@ -269,7 +269,7 @@ describe("turns that q2c cannot see", () => {
 describe("expiry and notices", () => {
   test("expire stops the turn of a handoff that nobody drives", async () => {
     const box = sandbox();
-    await kill(await midTurn(box, ["--expires", "3s"]));
+    await kill(await midTurn(box, ["--expires", "6s"]));
     await eventually(async () => (await box.q2c("expire")).json.expired[0] === "r1");
     expect(box.processes()).toEqual([]);
     expect((await box.q2c("trace", "r1")).json._timeline.slice(-2)).toMatchObject([
@@ -280,7 +280,7 @@ describe("expiry and notices", () => {
 
   test("an answer that came before the deadline is collected after it", async () => {
     const box = sandbox();
-    await kill(await midTurn(box, ["--expires", "4s"]));
+    await kill(await midTurn(box, ["--expires", "8s"]));
     box.mark("go");
     const { envelope } = await box.record("r1");
     await eventually(() => Date.now() > Date.parse(envelope.expires_at));

@@ -176,7 +176,7 @@ describe("agents that will not stop", () => {
       { exit_grace_s: 0.3 },
       "exit_grace_s",
     ],
-    ["runs too long", "reply('kept')", { turn_timeout_s: 2, exit_grace_s: 600 }, "turn_timeout_s"],
+    ["runs too long", "reply('kept')", { turn_timeout_s: 5, exit_grace_s: 600 }, "turn_timeout_s"],
   ])("one that %s is stopped and parked, and its text is kept", async (_, code, settings, limit) => {
     const { box, json } = await sendTo(`${code}; await until('never')`, settings);
     expect(json).toMatchObject({

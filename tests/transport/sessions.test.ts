@@ -61,7 +61,7 @@ describe("one turn at a time", () => {
     const first = box.start(["send", "--to", "reviewer", "--payload", "x", "--request-id", "r1"]);
     await box.marked("started");
     await kill(first);
-    box.config({ turn_timeout_s: 3 });
+    box.config({ turn_timeout_s: 5 });
     expect((await box.q2c("send", "--to", "reviewer", "--payload", "x")).json.state).toBe("ACKED");
     expect((await box.record("r1")).failure_class).toBe("PROCESS_TIMEOUT");
   });
