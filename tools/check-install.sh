@@ -37,6 +37,25 @@ HOME="$scratch/user" CLAUDE_CONFIG_DIR='' Q2C_HOME='' "$scratch/prefix/bin/q2c" 
 project from-tarball
 npm install "$tarball" >/dev/null
 check tarball npx --no-install q2c
+[ "$(ls node_modules)" = q2c ]
+grep -q '^Name: commander' node_modules/q2c/dist/cli/THIRD-PARTY-NOTICES.txt
+
+# One program, as a module and as CommonJS. It must pass the type checker with no other package's types.
+cat >use.mts <<'PROGRAM'
+import { openQ2c } from "q2c";
+openQ2c({ home: "home" }).then(async (q2c) => {
+  const { request_id } = await q2c.send({ to: "loopback", payload: "hello" });
+  console.log((await q2c.trace(request_id)).state_now);
+  // @ts-expect-error The options are typed.
+  await q2c.send({ to: 1, payload: "hello" }).catch((error) => console.log(error.code));
+});
+PROGRAM
+cp use.mts use.cts
+"$checkout/node_modules/.bin/tsc" --strict --module nodenext --target es2022 use.mts use.cts
+for program in use.mjs use.cjs; do
+  [ "$(node "$program" | xargs)" = "ACKED USAGE" ]
+  echo "ok: the library in $program"
+done
 
 project from-git
 npm install "git+file://$scratch/clone" >/dev/null

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import fc from "fast-check";
-import { eventually, Sandbox } from "../tests/support/sandbox";
+import { eventually, Sandbox } from "../tests/harness/sandbox";
 
 const WORKERS = 6;
 const SESSIONS = ["a", "b", "c", "d"];

@@ -1,6 +1,6 @@
 // Draws docs/trace.svg from a real run: npx tsx tools/trace-picture.ts
 import { writeFileSync } from "node:fs";
-import { Sandbox } from "../tests/support/sandbox";
+import { Sandbox } from "../tests/harness/sandbox";
 
 const CELL = { width: 8.45, height: 18 };
 const MARGIN = 16;

@@ -1,5 +1,6 @@
 import type { Receipt } from "../ack-gate/receipt";
-import type { AdapterSettings } from "../config/schema";
+import type { Argv, Command } from "../process/launch";
+import type { RunResult } from "../process/run";
 import type { Access, Role } from "../protocol/enums";
 
 /** An adapter is a command line and a parser. Launching, status and cancel are shared, in `src/process/`. */
@@ -23,20 +24,18 @@ export interface Adapter {
   /** Variables no agent may inherit: they would stop this vendor or aim it at another session. */
   readonly strips?: RegExp;
   /** Where `init --skill` installs, and the rule that lets q2c out of this agent's sandbox. */
-  readonly host?: { skillsDir(): string; sandboxRule(home: string): string };
+  readonly host?: { skillsDir(): string; sandboxRule(): string };
   /** The access a turn gets when nobody asked for one. `bound`: a person attached the provider session. */
   defaultAccess(bound: boolean): Access;
   /** A provider session id for a first turn, where the vendor lets the caller choose it. */
   chooseSessionId?(): string;
   /** The id in the vendor's spelling. Throws `BAD_PROVIDER_ID` for one the vendor would misread. */
   normalizeSessionId?(id: string): string;
-  command(turn: TurnRequest): Command;
+  command(turn: TurnRequest): Command | Promise<Command>;
   parser(turn: TurnRequest): Parser;
   /** For `doctor`. Must not start a turn. */
   probe(run: RunProbe): Promise<Probe>;
 }
-
-export type AdapterFactory = (name: string, settings: AdapterSettings) => Adapter;
 
 export interface TurnRequest {
   /** A UUID, new for every attempt. */
@@ -51,19 +50,9 @@ export interface TurnRequest {
   readonly model: string;
   /** The `route` of the refusal that ended the previous attempt, else "". */
   readonly route: string;
+  /** Where a file that the agent must be given can be kept with the attempt. */
+  extraFile(ending: string): string;
 }
-
-export type Command =
-  | {
-      readonly argv: readonly [string, ...string[]];
-      readonly env?: Readonly<Record<string, string>>;
-      /** Programs that must exist beside `argv[0]`; a missing one proves that the turn never started. */
-      readonly needs?: readonly string[];
-      /** Turns the dispatched text into the bytes on stdin; the default is the text itself. */
-      readonly encode?: (text: string) => string;
-    }
-  /** Answers in this process with what a child would have printed. */
-  | { readonly answer: (text: string) => { stdout: string; exitCode: number } };
 
 /** Folds an agent's output into a receipt. It reports facts and judges nothing, and it never throws. */
 export interface Parser {
@@ -76,9 +65,7 @@ export interface Parser {
 }
 
 /** Runs a command under `doctor`'s timeout. `undefined`: not installed. `exitCode: null`: it timed out. */
-export type RunProbe = (
-  argv: readonly [string, ...string[]],
-) => Promise<{ exitCode: number | null; stdout: string; stderr: string } | undefined>;
+export type RunProbe = (argv: Argv) => Promise<RunResult | undefined>;
 
 export interface Probe {
   readonly found: boolean;

@@ -1,11 +1,10 @@
+import type { Argv } from "../process/launch";
+import type { RunResult } from "../process/run";
 import type { Probe, RunProbe } from "./contract";
-
-type Argv = readonly [string, ...string[]];
-type Answer = NonNullable<Awaited<ReturnType<RunProbe>>>;
 
 interface LoginCheck {
   argv: Argv;
-  read(answer: Answer): Pick<Probe, "credential" | "credentialDetail">;
+  read(answer: RunResult): Pick<Probe, "credential" | "credentialDetail">;
 }
 
 /** Asks a CLI for its version and, where it has such a command, whether it is logged in. */

@@ -1,18 +1,31 @@
 import { randomUUID } from "node:crypto";
+import * as z from "zod/mini";
 import { emptyReceipt } from "../ack-gate/receipt";
-import type { AdapterSettings } from "../config/schema";
+import { word } from "../config/schema";
 import { findProgram } from "../process/find";
+import type { Argv, Command } from "../process/launch";
 import { Q2cError } from "../protocol/errors";
+import type { Surroundings } from "../support/surroundings";
 import { causeOfMessage } from "./cause";
-import type { Adapter, Command, Parser, Probe, TurnRequest } from "./contract";
+import type { Adapter, Parser, Probe, TurnRequest } from "./contract";
 import { probeCli } from "./probe";
 import { takeIfResult } from "./result-frame";
+import type { AdapterKind, CommonSettings } from "./settings";
 
 const EXIT_BAD_INPUT = 42;
 
-export function createQoder(name: string, settings: AdapterSettings): Adapter {
-  const program = (): readonly [string, ...string[]] =>
-    settings.cmd ?? [!findProgram("qoderclicn") && findProgram("qodercli") ? "qodercli" : "qoderclicn"];
+interface QoderSettings {
+  permission_mode?: string;
+}
+
+export const QODER: AdapterKind<QoderSettings> = {
+  ownSettings: () => ({ permission_mode: z.optional(word) }),
+  create: createQoder,
+};
+
+function createQoder(name: string, settings: CommonSettings & QoderSettings, caller: Surroundings): Adapter {
+  const program = (): Argv =>
+    settings.cmd ?? [!findProgram("qoderclicn", caller) && findProgram("qodercli", caller) ? "qodercli" : "qoderclicn"];
   return {
     name,
     live: true,

@@ -1,40 +1,39 @@
-import { adapterSettings } from "../config/environment";
-import type { AdapterSettings, Config } from "../config/schema";
+import type { LoadedConfig } from "../config/load";
+import { keysBeyond } from "../config/load";
 import { Q2cError } from "../protocol/errors";
-import { createAcp } from "./acp/adapter";
-import { createClaude } from "./claude";
-import { createCodex } from "./codex";
-import type { Adapter, AdapterFactory } from "./contract";
-import { createInproc, createLoopback } from "./loopback/adapter";
-import { createQoder } from "./qoder";
+import type { Surroundings } from "../support/surroundings";
+import { acpKind } from "./acp/adapter";
+import { GEMINI } from "./acp/presets/gemini";
+import { OPENCODE } from "./acp/presets/opencode";
+import { CLAUDE } from "./claude/adapter";
+import { CODEX } from "./codex/adapter";
+import type { Adapter } from "./contract";
+import { INPROC, LOOPBACK } from "./loopback/adapter";
+import { QODER } from "./qoder";
+import type { AdapterKind, CommonSettings } from "./settings";
+import { settingsSchema, withVariables } from "./settings";
 
-const BUILT_IN = new Map<string, AdapterFactory>([
-  ["codex", createCodex],
-  ["claude", createClaude],
-  ["gemini", createAcp],
-  ["opencode", createAcp],
-  ["qoder", createQoder],
-  ["loopback", createLoopback],
-  ["inproc", createInproc],
+const BUILT_IN = new Map<string, AdapterKind>([
+  ["codex", CODEX],
+  ["claude", CLAUDE],
+  ["gemini", acpKind(GEMINI)],
+  ["opencode", acpKind(OPENCODE)],
+  ["qoder", QODER],
+  ["loopback", LOOPBACK],
+  ["inproc", INPROC],
 ]);
 
-export type ConfiguredAdapter = Adapter & { readonly settings: AdapterSettings };
+export type ConfiguredAdapter = Adapter & { readonly settings: CommonSettings };
 
 /** The built-in adapters and the configured ones, by name. */
 export class Adapters {
   readonly all: readonly ConfiguredAdapter[];
+  /** Settings that no adapter takes. */
+  readonly unknownKeys: readonly string[];
 
-  constructor(config: Config) {
-    const factories = new Map(BUILT_IN);
-    for (const [name, settings] of Object.entries(config.adapters))
-      if (settings.type === "acp") factories.set(name, createAcp);
-    this.all = [...factories].map(([name, create]) => {
-      const settings = adapterSettings(config, name);
-      if (!BUILT_IN.has(name) && !settings.cmd) {
-        throw new Q2cError("CONFIG_INVALID", `"adapters.${name}" needs a "cmd" that starts the agent`, "q2c doctor");
-      }
-      return { ...create(name, settings), settings };
-    });
+  constructor(all: readonly ConfiguredAdapter[], unknownKeys: readonly string[]) {
+    this.all = all;
+    this.unknownKeys = unknownKeys;
   }
 
   get names(): string[] {
@@ -52,7 +51,32 @@ export class Adapters {
   }
 }
 
+export async function loadAdapters({ config, readSection }: LoadedConfig, caller: Surroundings): Promise<Adapters> {
+  const kinds = new Map(BUILT_IN);
+  const saved = new Map<string, CommonSettings>();
+  const unknownKeys: string[] = [];
+  for (const [name, section] of Object.entries(config.adapters)) {
+    // With a type and a command of its own, even an agent named like a built-in one is run exactly as written.
+    if (section.type === "acp" && (section.cmd || !kinds.has(name))) kinds.set(name, acpKind());
+    const schema = settingsSchema(kinds.get(name));
+    saved.set(name, await readSection(name, schema));
+    unknownKeys.push(...keysBeyond(schema.shape, section).map((key) => `adapters.${name}.${key}`));
+  }
+  const all = [...kinds].map(([name, kind]) => {
+    const settings = withVariables(name, saved.get(name) ?? {}, caller.env);
+    if (!BUILT_IN.has(name) && !settings.cmd) {
+      throw new Q2cError("CONFIG_INVALID", `"adapters.${name}" needs a "cmd" that starts the agent`, "q2c doctor");
+    }
+    return { ...kind.create(name, settings, caller), settings };
+  });
+  return new Adapters(all, unknownKeys);
+}
+
 /** For what does not depend on the configuration. */
-export function builtInAdapters(): Adapter[] {
-  return [...BUILT_IN].map(([name, create]) => create(name, {}));
+export function builtInAdapters(caller: Surroundings): Adapter[] {
+  return [...BUILT_IN].map(([name, kind]) => kind.create(name, {}, caller));
+}
+
+export function builtInKinds(): AdapterKind[] {
+  return [...BUILT_IN.values()];
 }

@@ -14,10 +14,11 @@ export interface Measure {
   size_bytes: number;
 }
 
-const measured = new Map<string, Measure>();
+/** The large files that one call has hashed, by inode and time of change. */
+export type Measures = Map<string, Measure>;
 
 /** A send measures its artifacts when it is stored and again at the launch; a large, settled file is read only once. */
-export function measureFile(path: string): Measure {
+export function measureFile(path: string, measured: Measures): Measure {
   const { dev, ino, size, ctimeMs } = statSync(path);
   // A file changed just now could change again without its time showing it.
   if (size < CHUNK_BYTES || Date.now() - ctimeMs < SETTLED_MS) return hashFile(path);

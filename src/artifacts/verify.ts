@@ -2,8 +2,11 @@ import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { runHelper } from "../process/run";
 import type { Artifact } from "../protocol/envelope";
-import { errnoOf, messageOf, Q2cError } from "../protocol/errors";
+import { Q2cError } from "../protocol/errors";
 import type { PathPolicy } from "../security/paths";
+import { errnoOf, messageOf } from "../support/errno";
+import type { Surroundings } from "../support/surroundings";
+import type { Measures } from "./digest";
 import { type Measure, measureFile, measurePackage } from "./digest";
 
 const GIT_TIMEOUT_MS = 10_000;
@@ -18,6 +21,7 @@ export interface Verification {
 export interface Place {
   repo: string;
   workspace: string;
+  caller: Surroundings & { measures: Measures };
 }
 
 export function isLocal({ type }: Artifact): boolean {
@@ -55,7 +59,7 @@ async function examine(artifact: Artifact, place: Place): Promise<Finding> {
     const stats = statSync(artifact.ref);
     if (!(isPackage ? stats.isDirectory() : stats.isFile()))
       return { state: "MISSING", note: `it is not a ${isPackage ? "directory" : "regular file"}` };
-    const measure = (isPackage ? measurePackage : measureFile)(artifact.ref);
+    const measure = isPackage ? measurePackage(artifact.ref) : measureFile(artifact.ref, place.caller.measures);
     if (!artifact.digest) return { state: "UNVERIFIABLE", note: "no digest is on record", measure };
     if (artifact.digest === measure.digest) return { state: "OK", note: "its digest matches", measure };
     return { state: "DIVERGED", note: `its digest is ${measure.digest}, not ${artifact.digest}`, measure };
@@ -67,14 +71,15 @@ async function examine(artifact: Artifact, place: Place): Promise<Finding> {
   }
 }
 
-async function examineCommit(commit: string, { repo, workspace }: Place): Promise<Finding> {
+async function examineCommit(commit: string, { repo, workspace, caller }: Place): Promise<Finding> {
   const directory = isAbsolute(repo) ? repo : workspace;
   // A partial clone would otherwise fetch a missing object from its remote.
-  const env = { ...process.env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
-  const git = await runHelper(["git", "-C", directory, "rev-parse", "--quiet", "--verify", `${commit}^{commit}`], {
-    timeoutMs: GIT_TIMEOUT_MS,
-    env,
-  });
+  const env = { ...caller.env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
+  const git = await runHelper(
+    ["git", "-C", directory, "rev-parse", "--quiet", "--verify", `${commit}^{commit}`],
+    { cwd: caller.cwd, env },
+    { timeoutMs: GIT_TIMEOUT_MS },
+  );
   if (git?.exitCode === 0) return { state: "OK", note: `found in ${directory}` };
   if (repo && !isAbsolute(repo))
     return { state: "UNVERIFIABLE", note: "it is not in the workspace, and the repo is remote" };

@@ -1,22 +1,14 @@
 import type { Q2cError } from "../protocol/errors";
-import { reportFailure } from "./failure";
-import type { Invocation } from "./invocation";
 
-/** Collects what could not be read, for a verb that goes on with the rest and then exits 3. */
-export class Damage {
-  readonly #errors = new Map<string, Q2cError>();
+/** For a verb that goes on past damage: its result is printed first, and then the first damage ends it as an error. */
+export class FirstDamage {
+  #first: Q2cError | undefined;
 
-  readonly add = (error: Q2cError): void => {
-    this.#errors.set(error.message, error);
+  readonly onDamage = (error: Q2cError): void => {
+    this.#first ??= error;
   };
 
-  /** Spread into a JSON result. */
-  get field(): { damaged?: string[] } {
-    return this.#errors.size > 0 ? { damaged: [...this.#errors.keys()] } : {};
-  }
-
-  async exitCode(invocation: Invocation, otherwise = 0): Promise<number> {
-    const [first] = this.#errors.values();
-    return first ? reportFailure(first, invocation, "q2c doctor") : otherwise;
+  throwIfAny(): void {
+    if (this.#first) throw this.#first;
   }
 }

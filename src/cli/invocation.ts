@@ -1,7 +1,7 @@
-import { join, resolve } from "node:path";
-import { Q2cError } from "../protocol/errors";
+import type { Location } from "../api/location";
+import { locateCaller } from "../api/location";
 import { printable } from "../security/terminal";
-import { isTerminal, STDOUT, write } from "./stdio";
+import { isTty, STDOUT, write } from "./stdio";
 
 export const FORMATS = ["json", "text", "jsonl", "mermaid", "otlp"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -13,17 +13,15 @@ export interface GlobalOptions {
 
 /** What every verb needs to know about how it was called. */
 export class Invocation {
-  readonly root: string;
+  readonly location: Location;
   readonly format: Format;
   readonly #homeFlag: string;
-  readonly #onTerminal = isTerminal(STDOUT);
+  readonly #onTerminal = isTty(STDOUT);
 
   constructor({ home, format }: GlobalOptions) {
-    const userHome = (): string => process.getBuiltinModule("node:os").homedir();
-    const typed = home || process.env.Q2C_HOME || "~/.q2c";
-    this.root = /^~(?:\/|$)/.test(typed) ? join(userHome(), typed.slice(1)) : resolve(typed);
+    this.location = locateCaller({ home });
     this.format = format ?? (this.#onTerminal ? "text" : "json");
-    this.#homeFlag = home ? ` --home ${shellWord(this.root)}` : "";
+    this.#homeFlag = home ? ` --home ${shellWord(this.location.root)}` : "";
   }
 
   /** A q2c command that works when pasted, whichever home this one was given. */
@@ -50,6 +48,6 @@ export function shellWord(word: string): string {
   return /^[\w./:@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-export function usage(detail: string): Q2cError {
-  return new Q2cError("USAGE", detail);
+export function isDebugging(): boolean {
+  return process.env.Q2C_DEBUG === "1";
 }

@@ -1,5 +1,9 @@
 import { Command, CommanderError } from "commander";
-import { FORMATS, type GlobalOptions, Invocation, usage } from "./invocation";
+import type { Call } from "../api/call";
+import { version } from "../api/version";
+import { usage } from "../protocol/errors";
+import { printableLine } from "../security/terminal";
+import { FORMATS, type GlobalOptions, Invocation } from "./invocation";
 import { STDERR, STDOUT, write } from "./stdio";
 import { defineVerbs, examples, type Verb } from "./verbs";
 
@@ -19,29 +23,41 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .exitOverride();
   let current = program;
   let exitCode = 0;
+  let call: Call | undefined;
   const invocation = (): Invocation => new Invocation(current.optsWithGlobals<GlobalOptions>());
   const enter = (command: Command): void => {
     current = addGlobalOptions(command).hook("preSubcommand", (_parent, next) => enter(next));
   };
-  const run = async <Options>(load: () => Promise<Verb<Options>>): Promise<void> => {
+  const printVersion = async (): Promise<void> => {
+    const found = version(invocation().location);
+    await invocation().print(
+      found,
+      () => `q2c ${found.q2c} (protocol ${found.protocol_version})\nHome: ${printableLine(found.home)}`,
+    );
+  };
+  const run = async <Options>(load?: () => Promise<Verb<Options>>): Promise<void> => {
     const { home, format = "json" } = current.optsWithGlobals<GlobalOptions>();
     if (home === "") throw usage("--home is empty");
     if (current.name() !== "trace" && format !== "json" && format !== "text")
       throw usage(`only trace has --format ${format}; use json or text`);
-    const verb = program.opts().version ? await import("./verbs/version") : await load();
-    exitCode = await verb.run(invocation(), current.opts() as Options, current.args[0] ?? "");
+    if (!load || program.opts().version) return printVersion();
+    const [verb, { startCall }] = await Promise.all([load(), import("../api/call")]);
+    const { home: _home, format: _format, ...flags } = current.opts();
+    const invoked = invocation();
+    call = startCall(invoked.location);
+    exitCode = await verb.run(invoked, call, flags as Options, current.args[0] ?? "");
   };
   defineVerbs(program, (load) => () => run(load));
   enter(program);
   try {
     await program.parseAsync(args, { from: "user" }).catch(async (error: unknown) => {
       if (!(error instanceof CommanderError)) throw error;
-      if (program.opts().version) await run(() => import("./verbs/version"));
+      if (program.opts().version) await run();
       else if (error.exitCode !== 0) throw usageError(error, current, invocation());
     });
     return exitCode;
   } catch (error) {
-    return (await import("./failure")).reportFailure(error, invocation(), `${pathOf(current)} --help`);
+    return (await import("./failure")).reportFailure(error, invocation(), `${pathOf(current)} --help`, call);
   }
 }
 

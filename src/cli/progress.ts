@@ -1,42 +1,51 @@
-import type { Handoff } from "../ledger/handoff";
-import type { Waiting } from "../transport/drive";
+import type { Progress } from "../api/wait";
 import type { Invocation } from "./invocation";
-import { isTerminal, STDERR, write } from "./stdio";
+import { isTty, STDERR, write } from "./stdio";
 
 const HINT_AFTER_MS = 2000;
 const REDRAW_MS = 200;
 const CLEAR_LINE = "\r\x1b[K";
 
-type Render = (handoff: Handoff, elapsedMs: number, waiting: Waiting | undefined) => string[];
+type Render = (progress: Progress, elapsedMs: number) => string[];
 
 /** What a waiting `send` shows on stderr: once, how to join it again, and on a terminal, a live status. */
-export class Progress {
-  readonly #timers: NodeJS.Timeout[];
-  #waiting: Waiting | undefined;
+export class ProgressDisplay {
+  readonly #invocation: Invocation;
+  readonly #render: Render | undefined;
+  readonly #timers: NodeJS.Timeout[] = [];
+  #latest: Progress | undefined;
   #linesShown = 0;
 
-  static async start(invocation: Invocation, handoff: Handoff): Promise<Progress> {
-    const live = isTerminal(STDERR) && process.env.TERM !== "dumb";
-    return new Progress(invocation, handoff, live ? (await import("./text/progress")).progressLines : undefined);
+  static async create(invocation: Invocation): Promise<ProgressDisplay> {
+    const live = isTty(STDERR) && process.env.TERM !== "dumb";
+    return new ProgressDisplay(invocation, live ? (await import("./text/progress")).progressLines : undefined);
   }
 
-  private constructor(invocation: Invocation, handoff: Handoff, render: Render | undefined) {
+  private constructor(invocation: Invocation, render: Render | undefined) {
+    this.#invocation = invocation;
+    this.#render = render;
+  }
+
+  readonly update = (progress: Progress): void => {
+    if (!this.#latest) this.#start(progress);
+    this.#latest = progress;
+  };
+
+  #start(first: Progress): void {
+    const render = this.#render;
     const startedAt = Date.now();
-    const join = invocation.command(`q2c send --join ${handoff.id}`);
+    const { request_id } = first;
+    const join = this.#invocation.command(`q2c send --join ${request_id}`);
     const hint =
-      render || invocation.format === "text"
+      render || this.#invocation.format === "text"
         ? `If this wait is cut short: ${join}`
-        : JSON.stringify({ status: "waiting", request_id: handoff.id, join });
-    this.#timers = [setTimeout(() => this.#show([], `${hint}\n`), HINT_AFTER_MS)];
+        : JSON.stringify({ status: "waiting", request_id, join });
+    this.#timers.push(setTimeout(() => this.#show([], `${hint}\n`), HINT_AFTER_MS));
     if (render)
       this.#timers.push(
-        setInterval(() => this.#show(render(handoff, Date.now() - startedAt, this.#waiting)), REDRAW_MS),
+        setInterval(() => this.#show(render(this.#latest ?? first, Date.now() - startedAt)), REDRAW_MS),
       );
   }
-
-  readonly update = (waiting: Waiting): void => {
-    this.#waiting = waiting;
-  };
 
   end(): void {
     for (const timer of this.#timers) clearTimeout(timer);

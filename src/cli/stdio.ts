@@ -1,10 +1,10 @@
 import { fstatSync, statSync, writeSync } from "node:fs";
-import { errnoOf } from "../protocol/errors";
+import { errnoOf } from "../support/errno";
 
 export const STDOUT = 1;
 export const STDERR = 2;
 
-export function isTerminal(fd: number): boolean {
+export function isTty(fd: number): boolean {
   const stats = fstatSync(fd);
   // Loading node:tty takes longer than some whole commands.
   if (!stats.isCharacterDevice() || stats.rdev === statSync("/dev/null").rdev) return false;
@@ -12,9 +12,7 @@ export function isTerminal(fd: number): boolean {
 }
 
 export function terminalWidth(fd: number): number {
-  return (
-    (isTerminal(fd) && (fd === STDOUT ? process.stdout : process.stderr).columns) || Number(process.env.COLUMNS) || 100
-  );
+  return (isTty(fd) && (fd === STDOUT ? process.stdout : process.stderr).columns) || Number(process.env.COLUMNS) || 100;
 }
 
 /** Writes everything before it returns. False when the reader has gone. */

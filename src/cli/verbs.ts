@@ -1,13 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Call } from "../api/call";
 import { ACCESS_LEVELS, LEGS, ROLES } from "../protocol/enums";
 import type { Invocation } from "./invocation";
 
 /** A verb's module. It is loaded only when that verb runs, which is what keeps start-up short. */
 export interface Verb<Options> {
-  run(invocation: Invocation, options: Options, operand: string): Promise<number>;
+  run(invocation: Invocation, call: Call, options: Options, operand: string): Promise<number>;
 }
 
-type Action = <Options>(load: () => Promise<Verb<Options>>) => () => Promise<void>;
+type Action = <Options>(load?: () => Promise<Verb<Options>>) => () => Promise<void>;
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
@@ -154,9 +155,7 @@ export function defineVerbs(program: Command, action: Action): void {
   verb(program, "doctor", "check the agents' CLIs, the settings and every stored file", "q2c doctor").action(
     action(() => import("./verbs/doctor")),
   );
-  verb(program, "version", "show the version and the home", "q2c version").action(
-    action(() => import("./verbs/version")),
-  );
+  verb(program, "version", "show the version and the home", "q2c version").action(action());
 
   program.commandsGroup("Maintenance:");
   verb(program, "recover", "finish what a killed q2c left open", "q2c recover --timeout 5m")

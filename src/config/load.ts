@@ -1,9 +1,12 @@
 import { readFileSync } from "node:fs";
-import { errnoOf, messageOf, Q2cError } from "../protocol/errors";
-import { describeIssue, lineOfValue, locateJsonError, tryJson } from "../protocol/schema";
-import { applyEnvironment } from "./environment";
+import type * as z from "zod/mini";
+import { Q2cError } from "../protocol/errors";
+import { errnoOf, messageOf } from "../support/errno";
+import { describeIssue, isObject, lineOfValue, locateJsonError, tryJson } from "../support/schema";
+import type { Env } from "../support/surroundings";
 import { configPath } from "./path";
-import { adapterSettingsSchema, type Config, configSchema } from "./schema";
+import { type Config, configSchema } from "./schema";
+import { applyVariables } from "./variables";
 
 const SECRET_KEY =
   /(?:^|_)(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|bearer|cookie|(?:api|access|private)_?keys?)(?:_|$)/;
@@ -13,9 +16,11 @@ export interface LoadedConfig {
   /** The file's path, or "defaults". */
   source: string;
   unknownKeys: string[];
+  /** Checks one adapter's section. A wrong value is refused with its line in the file. */
+  readSection<T>(adapter: string, schema: z.ZodMiniType<T>): Promise<T>;
 }
 
-export async function loadConfig(home: string): Promise<LoadedConfig> {
+export async function loadConfig(home: string, env: Env): Promise<LoadedConfig> {
   const path = configPath(home);
   const text = readConfigText(path);
   const json = tryJson(text ?? "{}");
@@ -32,15 +37,18 @@ export async function loadConfig(home: string): Promise<LoadedConfig> {
   const blanked = isObject(json)
     ? Object.fromEntries(Object.entries(json).filter(([, value]) => value !== null && value !== ""))
     : json;
-  const parsed = configSchema.safeParse(blanked);
-  if (!parsed.success) {
-    const line = await lineOfValue(text ?? "", parsed.error.issues[0]?.path ?? []);
-    throw new Q2cError("CONFIG_INVALID", `${path}, line ${line}: ${describeIssue(parsed.error)}`, "q2c doctor");
-  }
+  const read = async <T>(schema: z.ZodMiniType<T>, value: unknown, within: string[]): Promise<T> => {
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    const line = await lineOfValue(text ?? "", [...within, ...(parsed.error.issues[0]?.path ?? [])]);
+    throw new Q2cError("CONFIG_INVALID", `${path}, line ${line}: ${describeIssue(parsed.error, within)}`, "q2c doctor");
+  };
+  const config = applyVariables(await read(configSchema, blanked, []), env);
   return {
-    config: applyEnvironment(parsed.data),
+    config,
     source: text === undefined ? "defaults" : path,
-    unknownKeys: unknownKeys(json),
+    unknownKeys: keysBeyond(configSchema.shape, json),
+    readSection: (adapter, schema) => read(schema, config.adapters[adapter], ["adapters", adapter]),
   };
 }
 
@@ -75,18 +83,6 @@ function refuseSecrets(path: string, json: unknown): void {
   }
 }
 
-function unknownKeys(json: unknown): string[] {
-  const beyond = (value: unknown, shape: object): string[] =>
-    isObject(value) ? Object.keys(value).filter((key) => !Object.hasOwn(shape, key)) : [];
-  const adapters = isObject(json) && isObject(json.adapters) ? Object.entries(json.adapters) : [];
-  return [
-    ...beyond(json, configSchema.shape),
-    ...adapters.flatMap(([name, settings]) =>
-      beyond(settings, adapterSettingsSchema.shape).map((key) => `adapters.${name}.${key}`),
-    ),
-  ];
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+export function keysBeyond(shape: object, value: unknown): string[] {
+  return isObject(value) ? Object.keys(value).filter((key) => !Object.hasOwn(shape, key)) : [];
 }

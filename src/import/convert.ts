@@ -1,16 +1,17 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { GATES } from "../ack-gate/judge";
+import type { Failure } from "../handoff/events";
+import { eventSchema, type ReplyRef } from "../handoff/events";
+import { askAgainIfSafe } from "../handoff/parking";
 import type { NewHandoff } from "../ledger/publish";
 import { FAILURE_CLASSES, isOneOf, type Leg, STATES, type State } from "../protocol/enums";
-import { unless } from "../protocol/errors";
 import { sha256 } from "../protocol/ids";
-import { describeIssue } from "../protocol/schema";
 import { isoTime } from "../protocol/time";
-import { isTerminal } from "../protocol/transitions";
-import { eventSchema, type ReplyRef } from "../trace/events";
-import type { Failure } from "../trace/record";
-import { fingerprintOf } from "../transport/duplicates";
+import { isTerminalState } from "../protocol/transitions";
+import { unless } from "../support/errno";
+import { describeIssue } from "../support/schema";
+import { fingerprintOf } from "../transport/intake/duplicates";
 import { cannotImport, type PythonEvent, type PythonRecord } from "./python-files";
 
 const REPLY_FILE = "imported.reply";
@@ -60,7 +61,7 @@ function convertEvents(record: PythonRecord, history: readonly PythonEvent[], re
     const event = convertEvent(record, original);
     if (replyIsOwed() && event.to_state === "RESPONDED") addReply(event);
     else {
-      if (replyIsOwed() && event.to_state === record.state && isTerminal(record.state)) addReply(repliedAt);
+      if (replyIsOwed() && event.to_state === record.state && isTerminalState(record.state)) addReply(repliedAt);
       add(event);
     }
   }
@@ -75,7 +76,7 @@ function convertEvent(record: PythonRecord, original: PythonEvent): Record<strin
     Object.entries(original).filter(([, value]) => value !== "" && value !== null),
   );
   const state = typeof to_state === "string" && isOneOf(STATES, to_state) ? to_state : undefined;
-  const overruled = state !== undefined && isTerminal(state) && state !== record.state;
+  const overruled = state !== undefined && isTerminalState(state) && state !== record.state;
   const failed = state === "DELIVERY_FAILED" || state === "CANCELLED" || state === "EXPIRED";
   return {
     ...rest,
@@ -90,8 +91,8 @@ function convertEvent(record: PythonRecord, original: PythonEvent): Record<strin
 function lastEvent(record: PythonRecord, folded: State): Record<string, unknown> | undefined {
   const state = record.state === "CREATED" ? "QUEUED" : record.state;
   const base = { ev: "imported", from_state: folded };
-  if (state !== "QUEUED" && state !== "DELIVERY_FAILED" && !isTerminal(state)) {
-    const why = `it was ${state} when the home was imported, so the agent may have run. If it is safe to ask again, run: q2c retry-delivery ${record.envelope.request_id}`;
+  if (state !== "QUEUED" && state !== "DELIVERY_FAILED" && !isTerminalState(state)) {
+    const why = `it was ${state} when the home was imported. ${askAgainIfSafe(record.envelope.request_id)}`;
     return {
       ...base,
       at: isoTime(Date.now()),

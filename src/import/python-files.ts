@@ -3,8 +3,9 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { ROLES, STATES } from "../protocol/enums";
 import { envelopeSchema } from "../protocol/envelope";
-import { Q2cError, unless } from "../protocol/errors";
-import { describeIssue, tryJson } from "../protocol/schema";
+import { Q2cError } from "../protocol/errors";
+import { unless } from "../support/errno";
+import { describeIssue, tryJson } from "../support/schema";
 
 const optionalText = z.nullish(z.string());
 const time = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text)), "is not a time"));

@@ -1,11 +1,11 @@
 import pMap from "p-map";
 import { Handoff } from "../ledger/handoff";
 import type { Home } from "../ledger/home";
-import { settle } from "../ledger/open";
 import { publish } from "../ledger/publish";
+import { settle } from "../ledger/unsettled";
 import { fileKey } from "../protocol/ids";
 import { isoTime } from "../protocol/time";
-import { isTerminal } from "../protocol/transitions";
+import { isTerminalState } from "../protocol/transitions";
 import { boundByPerson, type SessionEntry } from "../sessions/session";
 import { createSession } from "../sessions/store";
 import { convertRecord } from "./convert";
@@ -31,7 +31,7 @@ export async function importPythonHome(home: Home): Promise<Imported | undefined
       if (!(await publish(staged, handoff, false)))
         throw cannotImport(request_id, "another record has the same id or idempotency key");
       const stored = new Handoff(staged, fileKey(request_id));
-      if (isTerminal(stored.record.state) && !stored.record.noticeOwed) await settle(stored);
+      if (isTerminalState(stored.record.state) && !stored.record.noticeOwed) await settle(stored);
     };
     // Every write must have ended before a failed import is cleared away.
     await pMap(handoffs, store, { concurrency: PARALLEL_SYNCS, stopOnError: false }).catch((error: AggregateError) => {

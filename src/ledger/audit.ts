@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import type { Q2cError } from "../protocol/errors";
 import { fileKey, sha256 } from "../protocol/ids";
-import { isTerminal } from "../protocol/transitions";
-import { exists } from "./durable";
+import { isTerminalState } from "../protocol/transitions";
+import { exists } from "../support/durable";
 import { Handoff } from "./handoff";
 import { AREAS, type Home } from "./home";
 import { readIndexBackwards } from "./index-file";
 import { readKeyFile } from "./keys";
-import { loadOrReport, reportingDamage, storedKeys } from "./open";
 import { isBeingPublished } from "./publish";
 import { lacksKeyFile } from "./rebuild";
+import { loadOrReport, reportingDamage, storedKeys } from "./scan";
 
 const REBUILD = "run: q2c recover --rebuild";
 
@@ -59,7 +59,7 @@ function auditHandoffs(home: Home, audit: Audit): Map<string, string> {
     for (const path of changedUnverifiedReplies(stored))
       audit.problems.push({ problem: `${path} does not match its digest`, mend });
     if (isOpen) continue;
-    if (isTerminal(stored.record.state)) settled.set(stored.id, stored.record.state);
+    if (isTerminalState(stored.record.state)) settled.set(stored.id, stored.record.state);
     else
       audit.problems.push({
         problem: `${stored.id} is ${stored.record.state} but not marked open; its log may have lost its end`,
@@ -72,7 +72,7 @@ function auditHandoffs(home: Home, audit: Audit): Map<string, string> {
 function changedUnverifiedReplies(handoff: Handoff): string[] {
   return handoff.record.attempts.flatMap((attempt) => {
     const digest = attempt.outcome?.unverified_sha256;
-    const path = `${handoff.turn(attempt).base}.reply`;
+    const path = handoff.turn(attempt).files.reply;
     return digest && (!exists(path) || sha256(readFileSync(path)) !== digest) ? [path] : [];
   });
 }
@@ -93,6 +93,7 @@ function auditIndex(home: Home, settled: Map<string, string>, report: (problem: 
 }
 
 function auditKeys(home: Home, report: (problem: string, mend: string) => void): void {
+  // The directory is looked for twice, because a publish may finish between the first two looks.
   const isLost = (key: string): boolean =>
     !exists(home.path("handoffs", key)) && !isBeingPublished(home, key) && !exists(home.path("handoffs", key));
   for (const name of storedKeys(home.path("keys"))) {

@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
-import { type Liveness, livenessOf, ownIdentity } from "../process/identity";
-import { removeFile, touchFile } from "./durable";
+import type { Liveness } from "../handoff/turn";
+import { livenessOf, ownIdentity } from "../process/identity";
+import { randomHex } from "../protocol/ids";
+import { removeFile, touchFile } from "../support/durable";
 
 /**
  * An empty file whose name says what is claimed and by which process. A claimant announces itself and then looks for
@@ -12,10 +14,8 @@ export interface Claim {
   owner(): Liveness;
 }
 
-let serial = 0;
-
 export function claimName(kind: string, fields: readonly string[], owner: string = ownIdentity()): string {
-  return [kind, owner, ++serial, ...fields].join("~");
+  return [kind, owner, randomHex(8), ...fields].join("~");
 }
 
 /** Returns the claim's path; removing that file withdraws it. */

@@ -1,26 +1,17 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import type { Liveness } from "../process/identity";
-import { mayBeAlive, type TurnRef, turnStatus } from "../process/status";
+import { attemptFiles } from "../handoff/attempt-files";
+import { cleanEvent, eventSchema, type NewEvent, type TraceEvent } from "../handoff/events";
+import { type Attempt, applyEvent, type HandoffRecord, stampEvents, startRecord } from "../handoff/record";
+import type { TurnRef } from "../process/status";
 import { STATES } from "../protocol/enums";
 import { type Envelope, envelopeSchema } from "../protocol/envelope";
-import { damaged, errnoOf, messageOf } from "../protocol/errors";
+import { damaged } from "../protocol/errors";
 import { fileKey, sha256 } from "../protocol/ids";
-import { tryJson } from "../protocol/schema";
 import { isoTime } from "../protocol/time";
-import { isTerminal } from "../protocol/transitions";
-import { cleanEvent, type EventBody, eventSchema, type TraceEvent } from "../trace/events";
-import {
-  type Attempt,
-  applyEvent,
-  attemptName,
-  currentAttempt,
-  type HandoffRecord,
-  stampEvents,
-  startRecord,
-} from "../trace/record";
-import { claimsIn } from "./claims";
-import { exists } from "./durable";
+import { exists } from "../support/durable";
+import { errnoOf, messageOf } from "../support/errno";
+import { tryJson } from "../support/schema";
 import type { Home } from "./home";
 import { Journal } from "./journal";
 
@@ -79,7 +70,11 @@ export class Handoff {
   }
 
   turn(attempt: Attempt): TurnRef {
-    return { base: this.path(attemptName(attempt)), turnId: attempt.launch.turn_id, scope: attempt.launch.scope };
+    return {
+      files: attemptFiles(this.directory, attempt),
+      turnId: attempt.launch.turn_id,
+      scope: attempt.launch.scope,
+    };
   }
 
   refresh(): void {
@@ -88,16 +83,17 @@ export class Handoff {
   }
 
   /** Applies only to the record as it was last read. False when another process wrote first. */
-  async append(bodies: readonly EventBody[]): Promise<boolean> {
+  async append(bodies: readonly NewEvent[]): Promise<boolean> {
     try {
-      return await this.#journal.append(stampEvents(this.record, bodies, isoTime(Date.now())).map(cleanEvent));
+      const events = stampEvents(this.record, bodies, isoTime(Date.now())).map(cleanEvent);
+      return await this.#journal.append(events, () => this.home.noteSideEffect());
     } finally {
       this.#fold();
     }
   }
 
   /** Appends what `decide` gives for the latest record, however often others write first. False if it gives nothing. */
-  async update(decide: (record: HandoffRecord) => EventBody | undefined): Promise<boolean> {
+  async update(decide: (record: HandoffRecord) => NewEvent | undefined): Promise<boolean> {
     for (this.refresh(); ; ) {
       const body = decide(this.record);
       if (!body) return false;
@@ -126,31 +122,12 @@ export class Handoff {
     return reply && readVouched(this.path(reply.file), reply.sha256).toString();
   }
 
-  /** The file of the latest text that failed the gates. */
-  unverifiedReply(): string | undefined {
-    const attempt = this.record.attempts.findLast(
-      ({ leg, outcome }) => leg === this.record.leg && outcome?.unverified_sha256,
-    );
-    return attempt && `${this.turn(attempt).base}.reply`;
-  }
-
   /** Throws unless the envelope, the payload and the reply are as the log says. */
   verify(): void {
     this.header();
     this.#payload();
     const { reply } = this.record;
     if (reply) readVouched(this.path(reply.file), reply.sha256);
-  }
-
-  /** Whether a turn, or else a q2c that will start one, is at work on it. `undefined` once it is terminal. */
-  liveness(): Liveness | undefined {
-    if (isTerminal(this.record.state)) return undefined;
-    const attempt = currentAttempt(this.record);
-    const status = attempt && turnStatus(this.turn(attempt));
-    if (status && status.kind !== "unclaimed" && mayBeAlive(status))
-      return status.kind === "running" ? "alive" : "unknown";
-    const drivers = ["driver", "relay"].flatMap((kind) => claimsIn(this.directory, kind)).map((claim) => claim.owner());
-    return drivers.find((owner) => owner === "alive") ?? drivers.find((owner) => owner === "unknown") ?? "gone";
   }
 
   #payload(): Buffer {

@@ -1,11 +1,12 @@
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { damaged, errnoOf, messageOf, Q2cError, unless } from "../protocol/errors";
-import { number } from "../protocol/fields";
-import { tryJson } from "../protocol/schema";
+import { damaged, Q2cError } from "../protocol/errors";
+import { exists, makeDirectory, moveDirectory, syncDirectory, writeDurably } from "../support/durable";
+import { errnoOf, messageOf } from "../support/errno";
+import { number } from "../support/fields";
+import { tryJson } from "../support/schema";
 import { claimName, claimsIn } from "./claims";
-import { exists, makeDirectory, noteSideEffect, syncDirectory, writeDurably } from "./durable";
 
 const FORMAT_VERSION = 1;
 export const INDEX_HEADER = "q2c index\n";
@@ -17,6 +18,8 @@ const formatSchema = z.object({ format: number });
 export class Home {
   readonly root: string;
   readonly store: string;
+  /** Changes that this call has made and others can see, so that an error says "none" only when that is true. */
+  sideEffects = 0;
   #present = false;
 
   constructor(root: string, store: string = join(root, "store")) {
@@ -26,6 +29,10 @@ export class Home {
 
   path(area: (typeof AREAS)[number] | "index" | "index.checked", ...names: string[]): string {
     return [this.store, area, ...names].join("/");
+  }
+
+  noteSideEffect(): void {
+    this.sideEffects++;
   }
 
   /** Whether anything is stored. Refuses a home that this q2c would misread. */
@@ -52,7 +59,7 @@ export class Home {
     const staged = new Home(this.root, join(this.root, claimName("store", [])));
     try {
       for (const area of AREAS) makeDirectory(staged.path(area));
-      noteSideEffect();
+      this.noteSideEffect();
       for (const { path, owner } of claimsIn(this.root, "store"))
         if (owner() === "gone") rmSync(path, { recursive: true, force: true });
       await Promise.all([
@@ -85,16 +92,6 @@ export class Home {
     const detail = `${this.root} has format ${format}, and this q2c reads ${FORMAT_VERSION}; upgrade q2c`;
     throw new Q2cError("HOME_TOO_NEW", detail, "q2c version");
   }
-}
-
-/** A directory cannot replace one that holds something, which makes this an exclusive create. */
-export function moveDirectory(from: string, to: string): boolean {
-  return (
-    unless(["ENOTEMPTY", "EEXIST"], () => {
-      renameSync(from, to);
-      return true;
-    }) ?? false
-  );
 }
 
 /** The home's parent may be one that its user can enter but not open. */

@@ -1,8 +1,9 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
+import type { HandoffRecord } from "../handoff/record";
 import { STATES, type State } from "../protocol/enums";
-import { Q2cError, unless } from "../protocol/errors";
-import type { HandoffRecord } from "../trace/record";
-import { appendWhole, syncAndClose } from "./durable";
+import { Q2cError } from "../protocol/errors";
+import { appendWhole, syncAndClose } from "../support/durable";
+import { unless } from "../support/errno";
 import { type Home, INDEX_HEADER } from "./home";
 
 /** One handoff in `list`. Terminal ones are appended to the index, so `list` need not open their logs. */

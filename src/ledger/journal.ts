@@ -1,9 +1,10 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
 import type * as z from "zod/mini";
-import { damaged, unless } from "../protocol/errors";
+import { damaged } from "../protocol/errors";
 import { sha256 } from "../protocol/ids";
-import { describeIssue, tryJson } from "../protocol/schema";
-import { appendWhole, noteSideEffect, syncAndClose } from "./durable";
+import { appendWhole, syncAndClose } from "../support/durable";
+import { unless } from "../support/errno";
+import { describeIssue, tryJson } from "../support/schema";
 
 const LINE_START = '{"seq":';
 const SEAL = /,"prev":"([0-9a-f]{16}|)","sum":"([0-9a-f]{16})"\}$/;
@@ -61,13 +62,13 @@ export class Journal<T> {
   }
 
   /** Appends durably, provided that nobody else has since the last read. */
-  async append(bodies: readonly object[]): Promise<boolean> {
+  async append(bodies: readonly object[], onWritten?: () => void): Promise<boolean> {
     const file = this.#open(constants.O_RDWR | constants.O_APPEND);
     try {
       if (this.#readNew(file)) return false;
       const { text, lines } = sealLines(bodies, this.#head);
       const end = this.#offset + appendWhole(file, text);
-      noteSideEffect();
+      onWritten?.();
       if (fstatSync(file).size === end) {
         // Nobody else wrote, so there is nothing to read back.
         for (const line of lines) this.#count(line as Head & T, line.sum);

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import { Q2cError, unless } from "../protocol/errors";
+import { Q2cError } from "../protocol/errors";
 import { fileKey } from "../protocol/ids";
-import { tryJson } from "../protocol/schema";
+import { linkExclusively, removeFile, syncDirectory, writeDurably } from "../support/durable";
+import { unless } from "../support/errno";
+import { tryJson } from "../support/schema";
 import { claimName } from "./claims";
-import { linkExclusively, removeFile, syncDirectory, writeDurably } from "./durable";
 import type { Home } from "./home";
 
 const keySchema = z.lazy(() =>

@@ -2,7 +2,7 @@ import type { State } from "../protocol/enums";
 import type { Q2cError } from "../protocol/errors";
 import type { Home } from "./home";
 import { type Row, readIndexBackwards, rowOf } from "./index-file";
-import { openHandoffs } from "./open";
+import { unsettledHandoffs } from "./unsettled";
 
 export interface Filter {
   states?: readonly State[];
@@ -24,7 +24,7 @@ export function listRows(home: Home, filter: Filter, onDamage: (error: Q2cError)
   };
   const newest = (): Row[] => [...found.values()].sort((a, b) => b.createdMs - a.createdMs).slice(0, limit);
   // Open ones first: one that settles meanwhile is in the index before its marker goes.
-  for (const { record } of openHandoffs(home, onDamage)) consider(rowOf(record));
+  for (const { record } of unsettledHandoffs(home, onDamage)) consider(rowOf(record));
   let floorMs = sinceMs;
   let sortAt = limit;
   let tooOld = 0;

@@ -1,4 +1,5 @@
-import { errnoOf, Q2cError } from "../protocol/errors";
+import { Q2cError } from "../protocol/errors";
+import { errnoOf } from "../support/errno";
 import type { Home } from "./home";
 
 const STALE_MS = 2000;
@@ -8,7 +9,12 @@ const STALE_MS = 2000;
  * lost to a slow disk is not worth failing for.
  */
 export async function withMaintenanceLock<T>(home: Home, job: () => Promise<T>): Promise<T> {
-  const { default: lockfile } = await import("proper-lockfile");
+  const [{ default: lockfile }, { default: exitHooks }] = await Promise.all([
+    import("proper-lockfile"),
+    import("signal-exit"),
+  ]);
+  // Loading proper-lockfile hooks every signal, in a process that may be a library user's. A lock left behind goes stale.
+  exitHooks.unload();
   const release = await lockfile
     .lock(home.path("index"), {
       realpath: false,

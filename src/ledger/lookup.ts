@@ -1,10 +1,10 @@
 import { Q2cError } from "../protocol/errors";
 import { spellings } from "../protocol/ids";
-import { didYouMean } from "../protocol/suggest";
+import { didYouMean } from "../support/suggest";
 import { type Handoff, loadHandoff, type Tombstone } from "./handoff";
 import type { Home } from "./home";
 import { listRows } from "./listing";
-import { reportingDamage } from "./open";
+import { ignoreDamage, reportingDamage } from "./scan";
 
 const RECENT = 1000;
 
@@ -33,6 +33,6 @@ export async function mustLookUp(home: Home, typed: string): Promise<Handoff | T
 
 /** Only a convenience, so damage elsewhere does not get in its way. */
 function recentIds(home: Home): string[] {
-  const ignore = (): void => {};
-  return reportingDamage(ignore, () => listRows(home, { limit: RECENT }, ignore).map((row) => row.id)) ?? [];
+  const rows = reportingDamage(ignoreDamage, () => listRows(home, { limit: RECENT }, ignoreDamage));
+  return rows?.map((row) => row.id) ?? [];
 }

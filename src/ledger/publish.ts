@@ -1,13 +1,22 @@
 import { rmSync } from "node:fs";
 import { basename } from "node:path";
+import { cleanEvent, type Origin } from "../handoff/events";
 import type { Envelope } from "../protocol/envelope";
-import { Q2cError, unless } from "../protocol/errors";
+import { Q2cError } from "../protocol/errors";
 import { fileKey, sha256 } from "../protocol/ids";
-import { cleanEvent, type Origin } from "../trace/events";
+import {
+  exists,
+  makeDirectory,
+  moveDirectory,
+  removeFile,
+  syncDirectory,
+  touchFile,
+  writeDurably,
+} from "../support/durable";
+import { unless } from "../support/errno";
 import { claimName, claimsIn } from "./claims";
-import { exists, makeDirectory, noteSideEffect, removeFile, syncDirectory, touchFile, writeDurably } from "./durable";
 import { FILES, type Handoff, loadHandoff, summaryOf, type Tombstone } from "./handoff";
-import { type Home, moveDirectory } from "./home";
+import type { Home } from "./home";
 import { sealLines } from "./journal";
 import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
 
@@ -54,7 +63,7 @@ export async function publish(home: Home, handoff: NewHandoff, keyIsFresh: boole
       ))
     )
       return false;
-    noteSideEffect();
+    home.noteSideEffect();
     if (await moveIn(home, staged, key)) return true;
     if (needsKeyFile) removeFile(keyPath(home, idempotency_key));
     return false;

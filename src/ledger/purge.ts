@@ -1,14 +1,14 @@
 import { readdirSync, renameSync, rmSync } from "node:fs";
 import pMap from "p-map";
 import type { Q2cError } from "../protocol/errors";
-import { fileKey } from "../protocol/ids";
-import { isTerminal } from "../protocol/transitions";
-import { exists, noteSideEffect, removeFile, syncDirectory, writeDurably } from "./durable";
+import { fileKey, randomHex } from "../protocol/ids";
+import { isTerminalState } from "../protocol/transitions";
+import { exists, removeFile, syncDirectory, writeDurably } from "../support/durable";
 import { FILES, Handoff, summaryOf } from "./handoff";
 import type { Home } from "./home";
 import { type Row, readIndexBackwards } from "./index-file";
-import { loadOrReport } from "./open";
 import { rewriteIndex } from "./rebuild";
+import { loadOrReport } from "./scan";
 
 const PARALLEL_SYNCS = 32;
 
@@ -21,7 +21,7 @@ export async function purge(home: Home, beforeMs: number, onDamage: (error: Q2cE
     const stored = loadOrReport(home, key, onDamage);
     if (!stored || exists(home.path("open", key))) return;
     if (stored instanceof Handoff) {
-      if (!isTerminal(stored.record.state) || Date.parse(stored.record.since) > beforeMs) return;
+      if (!isTerminalState(stored.record.state) || Date.parse(stored.record.since) > beforeMs) return;
       await entomb(stored);
       purged++;
     }
@@ -43,11 +43,11 @@ export async function purge(home: Home, beforeMs: number, onDamage: (error: Q2cE
 }
 
 async function entomb(handoff: Handoff): Promise<void> {
-  const draft = handoff.path(`${FILES.tombstone}.${process.pid}`);
+  const draft = handoff.path(`${FILES.tombstone}.${randomHex(8)}`);
   // A torn tombstone would hide a whole handoff, so it takes its name only once it is known to be complete.
   await writeDurably(draft, `${JSON.stringify({ purged: true, ...summaryOf(handoff) })}\n`, "w");
   renameSync(draft, handoff.path(FILES.tombstone));
-  noteSideEffect();
+  handoff.home.noteSideEffect();
   await syncDirectory(handoff.directory);
 }
 

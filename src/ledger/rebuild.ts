@@ -1,16 +1,17 @@
 import { closeSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod/mini";
-import { type Q2cError, unless } from "../protocol/errors";
-import { tryJson } from "../protocol/schema";
-import { isTerminal } from "../protocol/transitions";
-import { exists, makeDirectory, noteSideEffect, removeFile, replaceFile, syncDirectory, touchFile } from "./durable";
+import type { Q2cError } from "../protocol/errors";
+import { isTerminalState } from "../protocol/transitions";
+import { exists, makeDirectory, removeFile, replaceFile, syncDirectory, touchFile } from "../support/durable";
+import { unless } from "../support/errno";
+import { tryJson } from "../support/schema";
 import { Handoff, summaryOf, type Tombstone } from "./handoff";
 import { AREAS, type Home, INDEX_HEADER } from "./home";
 import { appendToIndex, crc32, formatRow, parseRows, type Row, rowOf } from "./index-file";
 import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
 import { withMaintenanceLock } from "./lock";
-import { loadOrReport, reportingDamage, storedKeys } from "./open";
+import { loadOrReport, reportingDamage, storedKeys } from "./scan";
 
 const stampSchema = z.object({ bytes: z.number(), crc: z.number(), changed_ms: z.number(), inode: z.number() });
 
@@ -43,7 +44,7 @@ export async function indexesAreSound(home: Home): Promise<boolean> {
 
 /** Derives the index, the open markers and the key files from the logs again. */
 export async function rebuildIndexes(home: Home, onDamage: (error: Q2cError) => void): Promise<void> {
-  noteSideEffect();
+  home.noteSideEffect();
   for (const area of AREAS) makeDirectory(home.path(area));
   for (const name of storedKeys(home.path("keys"))) {
     const path = home.path("keys", name);
@@ -57,7 +58,7 @@ export async function rebuildIndexes(home: Home, onDamage: (error: Q2cError) => 
     for (const key of storedKeys(home.path("handoffs"))) {
       const stored = loadOrReport(home, key, onDamage);
       if (stored) await restoreKey(home, stored);
-      if (stored instanceof Handoff && isTerminal(stored.record.state)) rows.push(rowOf(stored.record));
+      if (stored instanceof Handoff && isTerminalState(stored.record.state)) rows.push(rowOf(stored.record));
       else if (stored instanceof Handoff || !stored) touchFile(home.path("open", key));
       // The lock is kept fresh by a timer.
       await breathe();

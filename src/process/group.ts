@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { unless } from "../protocol/errors";
+import { unless } from "../support/errno";
 import { processTable } from "./table";
 
 const TERM_GRACE_MS = 2000;

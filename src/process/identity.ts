@@ -1,6 +1,5 @@
+import type { Liveness } from "../handoff/turn";
 import { processTable } from "./table";
-
-export type Liveness = "alive" | "gone" | "unknown";
 
 let here: string | undefined;
 let self: string | undefined;

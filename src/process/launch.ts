@@ -1,44 +1,69 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Options } from "execa";
-import type { Command } from "../adapters/contract";
+import { FILE_MODE, touchFile } from "../support/durable";
+import type { Env, Surroundings } from "../support/surroundings";
 import { findProgram } from "./find";
 import { appendStatus, revoke, type TurnRef, turnStatus, WRAPPER } from "./status";
 
-export interface Launch {
+export type Argv = readonly [string, ...string[]];
+
+/** How an adapter wants a turn run. */
+export type Command =
+  | {
+      readonly argv: Argv;
+      readonly env?: Readonly<Record<string, string>>;
+      /** Programs that must exist beside `argv[0]`; a missing one proves that the turn never started. */
+      readonly needs?: readonly string[];
+      /** Files to write first, by path. */
+      readonly files?: Readonly<Record<string, string>>;
+      /** Turns the dispatched text into the bytes on stdin; the default is the text itself. */
+      readonly encode?: (text: string) => string;
+    }
+  /** Answers in this process with what a child would have printed. */
+  | { readonly answer: (text: string) => { stdout: string; exitCode: number } };
+
+interface TurnLaunch {
   turn: TurnRef;
   command: Command;
   text: string;
-  cwd: string;
-  env(): NodeJS.ProcessEnv;
+  workspace: string;
+  /** Where the program is looked for. */
+  caller: Surroundings;
+  env(): Env;
 }
 
 /** Starts a turn. `onExit` is called once the wrapper has ended, if this process is still there to see it. */
-export async function launchTurn({ turn, command, text, cwd, env }: Launch, onExit: () => void): Promise<void> {
-  const stdin = "encode" in command && command.encode ? command.encode(text) : text;
-  writeFileSync(`${turn.base}.stdin`, stdin, { mode: 0o600 });
+export async function launchTurn(launch: TurnLaunch, onExit: () => void): Promise<void> {
+  const { turn, command, text, caller } = launch;
+  const write = (path: string, content: string): void => writeFileSync(path, content, { mode: FILE_MODE });
+  write(turn.files.stdin, "encode" in command && command.encode ? command.encode(text) : text);
   if ("answer" in command) {
     const { stdout, exitCode } = command.answer(text);
-    writeFileSync(`${turn.base}.stdout`, stdout, { mode: 0o600 });
+    write(turn.files.stdout, stdout);
     appendStatus(turn, `claimed ${process.pid}\nexit ${exitCode}\n`);
     return onExit();
   }
-  const [program, ...args] = command.argv;
-  const missing = [program, ...(command.needs ?? [])].find((name) => !findProgram(name));
-  if (missing !== undefined) {
+  const [name, ...args] = command.argv;
+  const program = findProgram(name, caller);
+  const missing = program ? command.needs?.find((needed) => !findProgram(needed, caller)) : name;
+  if (!program || missing !== undefined) {
     revoke(turn, `the program "${missing}" was not found, or is not executable`);
     return onExit();
   }
+  for (const [path, content] of Object.entries(command.files ?? {})) write(path, content);
   // Created here because the wrapper must keep the user's umask for the agent.
-  closeSync(openSync(`${turn.base}.status`, "a", 0o600));
+  touchFile(turn.files.status);
   const files = [
-    openSync(`${turn.base}.stdin`, "r"),
-    openSync(`${turn.base}.stdout`, "a", 0o600),
-    openSync(`${turn.base}.stderr`, "a", 0o600),
+    openSync(turn.files.stdin, "r"),
+    openSync(turn.files.stdout, "a", FILE_MODE),
+    openSync(turn.files.stderr, "a", FILE_MODE),
   ];
   try {
-    const argv = ["-c", WRAPPER, turn.turnId, `${turn.base}.status`, resolve(findProgram(program) ?? program), ...args];
-    const { ended } = await startDetached(["/bin/sh", ...argv], files, { cwd, env: { ...env(), ...command.env } });
+    const argv: Argv = ["/bin/sh", "-c", WRAPPER, turn.turnId, turn.files.status, program, ...args];
+    const { ended } = await startDetached(argv, files, {
+      cwd: launch.workspace,
+      env: { ...launch.env(), ...command.env },
+    });
     void ended.then((cause) => blameWrapper(turn, cause)).then(onExit, onExit);
   } finally {
     for (const file of files) closeSync(file);
@@ -47,14 +72,14 @@ export async function launchTurn({ turn, command, text, cwd, env }: Launch, onEx
 
 /** Starts a process in a group of its own that neither dies with this one nor keeps it alive. */
 export async function startDetached(
-  [program, ...args]: readonly [string, ...string[]],
+  [program, ...args]: Argv,
   stdio: readonly (number | "ignore")[],
-  options: Pick<Options, "cwd" | "env">,
+  surroundings: Surroundings,
 ): Promise<{ pid: number | undefined; ended: Promise<string> }> {
   const { execa } = await import("execa");
   // execa hands any descriptor straight to the child, though its types list only the lowest ones.
   const child = execa(program, args, {
-    ...options,
+    ...surroundings,
     stdio: stdio as Options["stdio"],
     detached: true,
     cleanup: false,

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { tryJson } from "../protocol/schema";
+import { tryJson } from "../support/schema";
 
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;

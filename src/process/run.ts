@@ -1,4 +1,7 @@
+import { isDirectory } from "../support/durable";
+import type { Surroundings } from "../support/surroundings";
 import { signalGroup } from "./group";
+import type { Argv } from "./launch";
 
 export interface RunResult {
   /** null when it timed out or was killed. */
@@ -12,12 +15,14 @@ const DRAIN_MS = 200;
 
 /** Runs a short helper and keeps the end of its output. `undefined`: it could not be started. */
 export async function runHelper(
-  [program, ...args]: readonly [string, ...string[]],
-  options: { timeoutMs: number; env?: NodeJS.ProcessEnv },
+  [program, ...args]: Argv,
+  { cwd, env }: Surroundings,
+  options: { timeoutMs: number },
 ): Promise<RunResult | undefined> {
   const { execa } = await import("execa");
   const child = execa(program, args, {
-    env: options.env ?? process.env,
+    cwd: usableDirectory(cwd),
+    env,
     extendEnv: false,
     stdin: "ignore",
     detached: true,
@@ -40,4 +45,9 @@ export async function runHelper(
   child.stdout.destroy();
   child.stderr.destroy();
   return { exitCode, ...output };
+}
+
+/** Nothing can be started in a directory that has been deleted, as a caller's may have been. */
+export function usableDirectory(path: string): string {
+  return isDirectory(path) ? path : "/";
 }

@@ -1,27 +1,17 @@
 import { appendFileSync, readFileSync, statSync } from "node:fs";
-import { unless } from "../protocol/errors";
+import type { AttemptFiles } from "../handoff/attempt-files";
+import type { TurnStatus } from "../handoff/turn";
+import { FILE_MODE } from "../support/durable";
+import { unless } from "../support/errno";
 import { isGroupAlive } from "./group";
 import { compareScope } from "./identity";
 
-/** One attempt's files are `<base>.stdin`, `.stdout`, `.stderr` and `.status`. */
 export interface TurnRef {
-  base: string;
+  files: AttemptFiles;
   turnId: string;
   /** The boot and pid namespace in which it was launched. */
   scope: string;
 }
-
-export type TurnStatus =
-  /** Nobody has claimed the attempt, so its wrapper may yet start the agent. */
-  | { kind: "unclaimed" }
-  /** Proof that the agent never ran and never will. `cause` is "" when q2c only died before the launch. */
-  | { kind: "never-started"; cause: string }
-  | { kind: "running"; pid: number }
-  /** Started in another pid namespace, where this process cannot see it. */
-  | { kind: "unknown" }
-  | { kind: "exited"; exitCode: number; at: number; pid: number }
-  /** It may have run, and it left no exit status. */
-  | { kind: "vanished" };
 
 /**
  * Runs the agent so that the turn outlives q2c. `$0` is the turn id and `$1` the status file.
@@ -45,21 +35,17 @@ export function turnStatus(turn: TurnRef): TurnStatus {
   return last.kind === "exited" ? last : { kind: "vanished" };
 }
 
-export function mayBeAlive(status: Pick<TurnStatus, "kind">): boolean {
-  return status.kind === "unclaimed" || status.kind === "running" || status.kind === "unknown";
-}
-
 /** Races the wrapper for the claim. If this wins, the agent never runs. */
 export function revoke(turn: TurnRef, cause = ""): void {
   appendStatus(turn, `revoked ${cause.replaceAll("\n", " ")}\n`);
 }
 
 export function appendStatus(turn: TurnRef, lines: string): void {
-  appendFileSync(`${turn.base}.status`, lines, { mode: 0o600 });
+  appendFileSync(turn.files.status, lines, { mode: FILE_MODE });
 }
 
 function readStatus(turn: TurnRef): TurnStatus {
-  const path = `${turn.base}.status`;
+  const path = turn.files.status;
   const text = unless(["ENOENT"], () => readFileSync(path, "utf8")) ?? "";
   if (text === "") return { kind: "unclaimed" };
   // A full disk may cut the word short; any start of it has still shut the wrapper out.

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { unless } from "../protocol/errors";
+import { unless } from "../support/errno";
 
 interface ProcessRow {
   group: number;

@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
-import { unless } from "../protocol/errors";
+import { unless } from "../support/errno";
 
 const POLL_MS = 500;
 const BLIND_POLL_MS = 100;
@@ -7,12 +7,20 @@ const PAUSE_MS = 25;
 // An agent that streams output would otherwise wake q2c for every write.
 const SETTLE_MS = 15;
 
-/** Sleeps until a watched directory changes, `wake` is called, or a slow poll comes round. */
+/** Sleeps until a watched directory changes, `wake` is called, the signal aborts, or a slow poll comes round. */
 export class Waker {
   readonly #watchers = new Map<string, FSWatcher | undefined>();
   #due = Number.POSITIVE_INFINITY;
   #timer: NodeJS.Timeout | undefined;
   #resume: (() => void) | undefined;
+
+  readonly #signal: AbortSignal | undefined;
+  readonly #onAbort = (): void => this.wake();
+
+  constructor(signal?: AbortSignal) {
+    this.#signal = signal;
+    signal?.addEventListener("abort", this.#onAbort);
+  }
 
   wake(inMs = 0): void {
     const due = Date.now() + inMs;
@@ -43,6 +51,7 @@ export class Waker {
   }
 
   close(): void {
+    this.#signal?.removeEventListener("abort", this.#onAbort);
     this.#watch([]);
   }
 

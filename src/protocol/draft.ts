@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
+import { optionalText, text } from "../support/fields";
+import { describeIssue } from "../support/schema";
 import { refuseOutcomeValue } from "./boundary";
 import { ARTIFACT_TYPES, isOneOf, PROTOCOL_VERSION } from "./enums";
 import { type Artifact, artifactSchema, MAX_PAYLOAD_BYTES } from "./envelope";
 import { Q2cError } from "./errors";
-import { optionalText, text } from "./fields";
 import { validateId } from "./ids";
-import { describeIssue } from "./schema";
 
 const MAX_ARTIFACTS = 1000;
 const MAX_METADATA_BYTES = 64 * 1024;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { optionalNumber, optionalText, text } from "../support/fields";
 import { ARTIFACT_TYPES, MESSAGE_TYPES, PROTOCOL_VERSION } from "./enums";
-import { optionalNumber, optionalText, text } from "./fields";
 
 export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 

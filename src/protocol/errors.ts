@@ -56,36 +56,28 @@ export const EXIT_CODES = {
 export type ErrorCode = keyof typeof EXIT_CODES;
 
 export class Q2cError extends Error {
+  override readonly name = "Q2cError";
   readonly code: ErrorCode;
+  /** How many changes the call had stored when it failed. */
+  sideEffects = 0;
   /** The command to run next, where one is more useful than the verb's help. */
   readonly next: string | undefined;
 
-  constructor(code: ErrorCode, detail: string, next?: string) {
-    super(detail);
+  constructor(code: ErrorCode, detail: string, next?: string, options?: { cause: unknown }) {
+    super(detail, options);
     this.code = code;
     this.next = next;
   }
+
+  get exitCode(): 1 | 2 | 3 {
+    return EXIT_CODES[this.code];
+  }
+}
+
+export function usage(detail: string): Q2cError {
+  return new Q2cError("USAGE", detail);
 }
 
 export function damaged(path: string, cause: string): Q2cError {
   return new Q2cError("RECORD_DAMAGED", `${path} is damaged: ${cause}`, "q2c doctor");
-}
-
-/** The `errno` name of a failed system call, else "". */
-export function errnoOf(error: unknown): string {
-  return error instanceof Error && !(error instanceof Q2cError) && "code" in error ? String(error.code) : "";
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** Runs a system call for which some failures are an answer, and gives `undefined` for those. */
-export function unless<T>(expected: readonly string[], call: () => T): T | undefined {
-  try {
-    return call();
-  } catch (error) {
-    if (expected.includes(errnoOf(error))) return undefined;
-    throw error;
-  }
 }

@@ -15,13 +15,13 @@ export const TRANSITIONS: Readonly<Record<State, readonly State[]>> = {
   CANCELLED: [],
 };
 
-export function isTerminal(state: State): boolean {
+export function isTerminalState(state: State): boolean {
   return TRANSITIONS[state].length === 0;
 }
 
 /** `leg` is the one the handoff is in: `result` from the moment a reply is on record. */
 export function canMove(from: State, to: State, leg: Leg): boolean {
-  if (isTerminal(from)) return false;
+  if (isTerminalState(from)) return false;
   if (to === "CANCELLED") return true;
   if (to === "EXPIRED") return leg === "request";
   if (to === "ACKED" && leg !== "result") return false;

@@ -1,7 +1,10 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
-import type { Config } from "../config/schema";
-import { Q2cError, unless } from "../protocol/errors";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { Q2cError } from "../protocol/errors";
+import { isDirectory } from "../support/durable";
+import { unless } from "../support/errno";
+import type { Surroundings } from "../support/surroundings";
+import { resolveWithTilde } from "../support/surroundings";
 
 const CREDENTIAL_NAME =
   /^(?:\.ssh|\.aws|\.gnupg|\.netrc|\.git-credentials|\.env(?:\.(?!example$|sample$|template$).+)?|id_(?:rsa|dsa|ecdsa|ed25519)|auth\.json|\.credentials\.json|keychains|.+\.keychain(?:-db)?)$/i;
@@ -11,9 +14,10 @@ export function isCredentialName(name: string): boolean {
 }
 
 /** Resolves symlinks as far as the path exists, and refuses a credential location under either spelling. */
-export function resolveSafely(typed: string): string {
-  const real = realPath(typed);
-  if (`${resolve(typed)}${sep}${real}`.split(sep).some(isCredentialName)) {
+export function resolveSafely(cwd: string, typed: string): string {
+  // Not `resolve`, which would cancel `link/..` before the link has been followed.
+  const real = realPath(isAbsolute(typed) ? typed : `${cwd}/${typed}`);
+  if (`${resolve(cwd, typed)}${sep}${real}`.split(sep).some(isCredentialName)) {
     throw new Q2cError(
       "REF_IS_CREDENTIAL_PATH",
       `${typed} is a credential location, which q2c never reads or passes on`,
@@ -22,25 +26,26 @@ export function resolveSafely(typed: string): string {
   return real;
 }
 
-export function isDirectory(path: string): boolean {
-  return unless(["ENOENT", "ENOTDIR"], () => statSync(path).isDirectory()) ?? false;
+interface PathSettings {
+  allowed_workspaces: readonly string[];
+  allow_refs_outside_home: boolean;
 }
 
 /** Where a handoff may point: the home, and the caller's project or else `allowed_workspaces`. */
 export class PathPolicy {
-  readonly #config: Config;
+  readonly cwd: string;
+  readonly #config: PathSettings;
   readonly #roots: string[];
 
-  constructor(home: string, config: Config) {
-    const listed = config.allowed_workspaces.map((path) =>
-      resolve(home, path.replace(/^~(?=\/|$)/, process.env.HOME ?? "~")),
-    );
+  constructor(home: string, config: PathSettings, { cwd, env }: Surroundings) {
+    const listed = config.allowed_workspaces.map((path) => resolveWithTilde(home, path, env));
+    this.cwd = cwd;
     this.#config = config;
-    this.#roots = [home, ...(listed.length > 0 ? listed : [projectOf(process.cwd())])].map(realPath);
+    this.#roots = [home, ...(listed.length > 0 ? listed : [projectOf(cwd)])].map(realPath);
   }
 
   workspace(typed: string): string {
-    const path = this.#allow(resolveSafely(typed), "WORKSPACE_NOT_ALLOWED");
+    const path = this.#allow(resolveSafely(this.cwd, typed), "WORKSPACE_NOT_ALLOWED");
     if (!isDirectory(path)) throw new Q2cError("WORKSPACE_MISSING", `the workspace ${path} is not a directory`);
     return path;
   }
@@ -51,7 +56,7 @@ export class PathPolicy {
   }
 
   ref(typed: string): string {
-    return this.#allow(resolveSafely(typed), "REF_OUTSIDE_HOME");
+    return this.#allow(resolveSafely(this.cwd, typed), "REF_OUTSIDE_HOME");
   }
 
   #allow(path: string, code: "WORKSPACE_NOT_ALLOWED" | "REF_OUTSIDE_HOME"): string {

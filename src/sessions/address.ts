@@ -2,7 +2,7 @@ import type { Adapter } from "../adapters/contract";
 import type { Home } from "../ledger/home";
 import type { Access } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
-import { didYouMean } from "../protocol/suggest";
+import { didYouMean } from "../support/suggest";
 import type { Session } from "./session";
 import { allSessions, findSession } from "./store";
 

@@ -1,7 +1,7 @@
 import type { Problem } from "../ledger/audit";
-import { exists } from "../ledger/durable";
 import type { Home } from "../ledger/home";
-import { reportingDamage, storedKeys } from "../ledger/open";
+import { reportingDamage, storedKeys } from "../ledger/scan";
+import { exists } from "../support/durable";
 import { Session } from "./session";
 import { allSessions, labelPath, sessionPath } from "./store";
 
@@ -18,7 +18,7 @@ export function auditSessions(home: Home): Problem[] {
     for (const name of storedKeys(home.path("labels", label))) {
       reportingDamage(
         (error) => problems.push({ problem: error.message, mend: lose }),
-        () => new Session(home.path("labels", label, name)),
+        () => new Session(home, home.path("labels", label, name)),
       );
     }
   }

@@ -1,8 +1,9 @@
 import type { Adapter } from "../adapters/contract";
 import { announce, claimsIn, living } from "../ledger/claims";
-import { removeFile } from "../ledger/durable";
 import type { Home } from "../ledger/home";
 import { Q2cError } from "../protocol/errors";
+import { removeFile } from "../support/durable";
+import type { Env } from "../support/surroundings";
 import { overlaps, packSeats, providerSeat, seatsOf } from "./seats";
 import type { Session } from "./session";
 import { loadSession } from "./store";
@@ -13,13 +14,13 @@ export class Caller {
   readonly #home: Home;
   readonly #seats: string[];
 
-  constructor(home: Home, adapters: readonly Adapter[]) {
-    const own = process.env.Q2C_SESSION;
+  constructor(home: Home, adapters: readonly Adapter[], env: Env) {
+    const own = env.Q2C_SESSION;
     this.#home = home;
     this.session = own && home.check() ? loadSession(home, own) : undefined;
     this.#seats = this.session ? seatsOf(this.session) : [];
     for (const { name, sessionVariable } of adapters) {
-      const id = sessionVariable && process.env[sessionVariable];
+      const id = sessionVariable && env[sessionVariable];
       if (id) this.#seats.push(providerSeat(name, id));
     }
   }

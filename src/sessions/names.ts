@@ -1,5 +1,5 @@
 import type { Home } from "../ledger/home";
-import { reportingDamage } from "../ledger/open";
+import { reportingDamage } from "../ledger/scan";
 import type { Profile } from "./session";
 import { loadSession } from "./store";
 

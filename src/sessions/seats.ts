@@ -1,8 +1,8 @@
 import { statSync, utimesSync } from "node:fs";
 import { announce, type Claim, claimsIn, living } from "../ledger/claims";
-import { removeFile } from "../ledger/durable";
 import type { Home } from "../ledger/home";
 import { fileKey } from "../protocol/ids";
+import { removeFile } from "../support/durable";
 import type { Session } from "./session";
 
 // A waiter that has been suspended stops renewing its ticket and so gives way.

@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import type { Adapter } from "../adapters/contract";
+import type { Home } from "../ledger/home";
 import { Journal } from "../ledger/journal";
 import { ACCESS_LEVELS, type Access, ROLES } from "../protocol/enums";
 import { damaged } from "../protocol/errors";
-import { optionalText, text } from "../protocol/fields";
 import { isoTime } from "../protocol/time";
 import { redact } from "../security/redact";
+import { optionalText, text } from "../support/fields";
 
 const profileSchema = z.object({
   session_id: text,
@@ -47,7 +48,10 @@ export class Session {
   readonly profile: Profile;
   readonly #journal: Journal<SessionEntry>;
 
-  constructor(path: string) {
+  readonly #home: Home;
+
+  constructor(home: Home, path: string) {
+    this.#home = home;
     this.#journal = new Journal(path, entrySchema);
     this.#journal.refresh();
     const profile = this.#journal.entries[0]?.profile;
@@ -101,7 +105,11 @@ export class Session {
   async update(decide: () => Omit<SessionEntry, "at"> | undefined): Promise<void> {
     for (this.refresh(); ; ) {
       const entry = decide();
-      if (!entry || (await this.#journal.append([{ at: isoTime(Date.now()), ...entry }]))) return;
+      if (
+        !entry ||
+        (await this.#journal.append([{ at: isoTime(Date.now()), ...entry }], () => this.#home.noteSideEffect()))
+      )
+        return;
     }
   }
 }

@@ -1,18 +1,10 @@
 import { claimName } from "../ledger/claims";
-import {
-  exists,
-  linkExclusively,
-  makeDirectory,
-  noteSideEffect,
-  removeFile,
-  syncDirectory,
-  writeDurably,
-} from "../ledger/durable";
 import type { Home } from "../ledger/home";
 import { sealLines } from "../ledger/journal";
-import { reportingDamage, storedKeys } from "../ledger/open";
+import { reportingDamage, storedKeys } from "../ledger/scan";
 import { Q2cError } from "../protocol/errors";
 import { fileKey, randomHex, spellings } from "../protocol/ids";
+import { exists, linkExclusively, makeDirectory, removeFile, syncDirectory, writeDurably } from "../support/durable";
 import { type Profile, Session, type SessionEntry } from "./session";
 
 export function newSessionId(): string {
@@ -35,7 +27,7 @@ export async function createSession(
     await writeDurably(draft, sealLines([{ at, profile }, ...later]).text);
     if (profile.label && !(await linkLabel(home, draft, profile))) refuseExisting(home, profile);
     linkExclusively(draft, sessionPath(home, profile.session_id));
-    noteSideEffect();
+    home.noteSideEffect();
     await syncDirectory(home.path("sessions"));
   } finally {
     removeFile(draft);
@@ -44,18 +36,18 @@ export async function createSession(
 
 export function loadSession(home: Home, id: string): Session | undefined {
   const path = sessionPath(home, id);
-  return exists(path) ? new Session(path) : undefined;
+  return exists(path) ? new Session(home, path) : undefined;
 }
 
 export function mustLoadSession(home: Home, id: string): Session {
-  return new Session(sessionPath(home, id));
+  return new Session(home, sessionPath(home, id));
 }
 
 /** Oldest first. */
 export function allSessions(home: Home, onDamage: (error: Q2cError) => void): Session[] {
   if (!home.check()) return [];
   return storedKeys(home.path("sessions"))
-    .flatMap((key) => reportingDamage(onDamage, () => new Session(home.path("sessions", key))) ?? [])
+    .flatMap((key) => reportingDamage(onDamage, () => new Session(home, home.path("sessions", key))) ?? [])
     .sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
 }
 
@@ -94,12 +86,12 @@ async function linkLabel(home: Home, file: string, profile: Profile): Promise<bo
 function labelled(home: Home, label: string): Session[] {
   const directory = home.path("labels", fileKey(label));
   if (!exists(directory)) return [];
-  return storedKeys(directory).flatMap((name) => loadSession(home, new Session(`${directory}/${name}`).id) ?? []);
+  return storedKeys(directory).flatMap((name) => loadSession(home, new Session(home, `${directory}/${name}`).id) ?? []);
 }
 
 function refuseExisting(home: Home, profile: Profile): never {
   const path = labelPath(home, profile);
-  const { id } = new Session(path);
+  const { id } = new Session(home, path);
   // Finishes the work of a creator that died halfway.
   linkExclusively(path, sessionPath(home, id));
   const detail = `${id} is already the ${profile.adapter} ${profile.role} labelled "${profile.label}"`;

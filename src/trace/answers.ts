@@ -1,7 +1,7 @@
+import type { TraceEvent } from "../handoff/events";
+import type { HandoffRecord } from "../handoff/record";
 import type { Artifact } from "../protocol/envelope";
 import { redact } from "../security/redact";
-import type { TraceEvent } from "./events";
-import type { HandoffRecord } from "./record";
 
 /** It did not happen. */
 export const NOT_OBSERVED = "NOT_OBSERVED";

@@ -1,4 +1,4 @@
-import type { Attempt, HandoffRecord } from "./record";
+import type { Attempt, HandoffRecord } from "../handoff/record";
 import { attemptResult } from "./spans";
 
 const MAX_LABEL_CHARS = 120;

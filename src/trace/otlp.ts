@@ -1,6 +1,6 @@
+import type { Failure, TraceEvent } from "../handoff/events";
+import type { HandoffRecord } from "../handoff/record";
 import { sha256 } from "../protocol/ids";
-import type { TraceEvent } from "./events";
-import type { Failure, HandoffRecord } from "./record";
 import { type Span, spansOf } from "./spans";
 
 const KIND = { internal: 1, client: 3 };

@@ -1,5 +1,5 @@
-import { isTerminal } from "../protocol/transitions";
-import type { Attempt, HandoffRecord } from "./record";
+import type { Attempt, HandoffRecord } from "../handoff/record";
+import { isTerminalState } from "../protocol/transitions";
 
 /** A stretch of a handoff's life: a turn, or the wait before or after one. */
 export interface Span {
@@ -10,7 +10,7 @@ export interface Span {
 }
 
 export function spansOf(record: HandoffRecord, now: number): Span[] {
-  const resting = isTerminal(record.state) || record.state === "DELIVERY_FAILED";
+  const resting = isTerminalState(record.state) || record.state === "DELIVERY_FAILED";
   const endMs = resting ? Date.parse(record.since) : now;
   const spans: Span[] = [];
   let cursor = Date.parse(record.createdAt);
@@ -42,5 +42,5 @@ function waitName(previous: Attempt | undefined): string {
 /** How an attempt ended, in a word or two. */
 export function attemptResult(record: HandoffRecord, { outcome, failure }: Attempt): string {
   if (outcome) return failure?.reason_code ?? "passed";
-  return isTerminal(record.state) ? record.state.toLowerCase() : "open";
+  return isTerminalState(record.state) ? record.state.toLowerCase() : "open";
 }

@@ -1,8 +1,8 @@
 import type { Receipt } from "../ack-gate/receipt";
+import type { Launch } from "../handoff/events";
 import type { Home } from "../ledger/home";
 import type { Session, SessionEntry } from "../sessions/session";
 import { mustLoadSession } from "../sessions/store";
-import type { Launch } from "../trace/events";
 
 /** Records what a turn has shown about its provider session. Safe to repeat, from any process. */
 export async function recordBinding(home: Home, launch: Launch, receipt: Receipt): Promise<void> {

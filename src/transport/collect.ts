@@ -1,9 +1,9 @@
 import { constants } from "node:fs";
-import { syncDirectory, writeDurably } from "../ledger/durable";
+import { conclude } from "../handoff/conclude";
+import type { TurnStatus } from "../handoff/turn";
 import type { Handoff } from "../ledger/handoff";
-import type { TurnStatus } from "../process/status";
+import { syncDirectory, writeDurably } from "../support/durable";
 import { recordBinding } from "./binding";
-import { conclude } from "./conclude";
 import type { Context } from "./context";
 import { vacate } from "./seating";
 import type { TurnWatch } from "./watch";
@@ -32,7 +32,7 @@ export async function collect(
   const flags = attempt.outcome ? "w" : constants.O_WRONLY | constants.O_CREAT;
   await Promise.all([
     turn.kind !== "never-started" && recordBinding(handoff.home, attempt.launch, receipt),
-    text !== undefined && writeDurably(`${watch.turn.base}.reply`, text, flags),
+    text !== undefined && writeDurably(watch.turn.files.reply, text, flags),
     text !== undefined && syncDirectory(handoff.directory),
   ]);
   if (await handoff.append(events)) await vacate(context, handoff);

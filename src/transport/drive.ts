@@ -1,18 +1,23 @@
+import { decide, type Step } from "../handoff/decide";
+import type { NewEvent } from "../handoff/events";
+import { observed, progressed } from "../handoff/moves";
+import type { Actor, StepOf } from "../handoff/perform";
+import { perform } from "../handoff/perform";
+import { type Attempt, currentAttempt, expiresAt } from "../handoff/record";
+import type { TurnStatus } from "../handoff/turn";
 import type { Handoff } from "../ledger/handoff";
-import { settle } from "../ledger/open";
+import { settle } from "../ledger/unsettled";
 import { stopGroup } from "../process/group";
-import { mayBeAlive, revoke, type TurnStatus, turnStatus } from "../process/status";
+import { revoke, turnStatus } from "../process/status";
 import { Waker } from "../process/waker";
-import { isTerminal } from "../protocol/transitions";
+import { isTerminalState } from "../protocol/transitions";
 import { excerpt } from "../security/redact";
-import { type Attempt, currentAttempt } from "../trace/record";
 import { recordBinding } from "./binding";
 import { collect } from "./collect";
 import type { Context } from "./context";
-import { decide, type Step } from "./decide";
-import { DriverClaim, hasLiveDriver } from "./driver-claim";
+import { DriverClaim } from "./driver-claim";
 import { Launcher, sessionOfLeg } from "./launcher";
-import { expired, observed, retriedByPerson, stopping } from "./moves";
+import { hasLiveDriver } from "./liveness";
 import { vacate } from "./seating";
 import { TurnWatch } from "./watch";
 
@@ -24,7 +29,7 @@ export interface DriveOptions {
   /** When to stop waiting. */
   deadline?: number;
   /** Ends the wait early. */
-  signal?: { readonly aborted: boolean; onAbort(listener: () => void): () => void };
+  signal?: AbortSignal;
   /** Send a parked handoff again, unless something is running or finished that can be collected. */
   retry?: boolean;
   /** Do what is due now, but launch nothing and wait for nothing. */
@@ -76,19 +81,21 @@ function isOpenToAll(step: Step, terminal: boolean): boolean {
 
 type Pause = Waiting & { until?: number; inQueue?: boolean };
 
-class Driver {
+/** What follows a step: a wait, the end of this drive, or (`undefined`) the next step at once. */
+type Next = Pause | Stop["at"] | undefined;
+
+class Driver implements Actor<Promise<Next>> {
   readonly #context: Context;
   readonly #handoff: Handoff;
   readonly #options: DriveOptions;
   readonly #launcher: Launcher;
   readonly #claim: DriverClaim;
-  readonly #waker = new Waker();
+  readonly #waker: Waker;
   readonly #did = new Set<Step["do"]>();
   /** The turns this process launched or saw running, and those whose wrapper it saw end. */
   readonly #watched = new Set<string>();
   readonly #ended = new Set<string>();
   readonly #retriesAtStart: number;
-  readonly #stopListening: (() => void) | undefined;
   #launched: string | undefined;
   #watch: TurnWatch | undefined;
   #bound: string | undefined;
@@ -100,38 +107,99 @@ class Driver {
     this.#launcher = new Launcher(context, handoff);
     this.#claim = new DriverClaim(handoff);
     this.#retriesAtStart = handoff.record.manualRetries;
-    this.#stopListening = options.signal?.onAbort(() => this.#waker.wake());
+    this.#waker = new Waker(options.signal);
   }
 
   async run(): Promise<Stop> {
     const { deadline = Number.POSITIVE_INFINITY, passive, signal, onWait } = this.#options;
     const handoff = this.#handoff;
-    for (;;) {
-      if (signal?.aborted) return { at: "waiting", did: this.#did };
+    while (!signal?.aborted) {
       handoff.refresh();
-      const turn = this.#look();
-      const step = this.#decide(turn);
-      if (step.do !== "launch") this.#launcher.leaveQueue();
-      if (step.do === "rest") return this.#rest();
-      if (passive && (step.do === "launch" || step.do === "wait")) return { at: "waiting", did: this.#did };
-      const pause = await this.#take(step, turn);
-      if (pause === "live") return { at: "live", did: this.#did };
-      if (!pause) continue;
-      const waiting = { for: pause.for, activity: this.#activity(), outputAt: this.#watch?.outputAt };
+      const next = await this.#take(this.#decide(this.#look()));
+      if (typeof next === "string") return { at: next, did: this.#did };
+      if (!next) continue;
+      const waiting = { for: next.for, activity: this.#activity(), outputAt: this.#watch?.outputAt };
       if (passive || Date.now() >= deadline) return { at: "waiting", waiting, did: this.#did };
       onWait?.(waiting);
       await this.#waker.wait(
-        [handoff.directory, ...(pause.inQueue ? [handoff.home.path("turns")] : [])],
-        Math.min(deadline, pause.until ?? deadline),
+        [handoff.directory, ...(next.inQueue ? [handoff.home.path("turns")] : [])],
+        Math.min(deadline, next.until ?? deadline),
       );
     }
+    return { at: "waiting", did: this.#did };
   }
 
   close(): void {
-    this.#stopListening?.();
     this.#waker.close();
     this.#launcher.leaveQueue();
     this.#claim.release();
+  }
+
+  async append(event: NewEvent): Promise<Next> {
+    await this.#handoff.append([event]);
+    return undefined;
+  }
+
+  async launch(): Promise<Next> {
+    const { record } = this.#handoff;
+    const session = sessionOfLeg(this.#context, record);
+    if (this.#lacksLive(session)) return "live";
+    const result = await this.#launcher.launch(
+      session,
+      this.#context.adapters.get(session.profile.adapter),
+      (turnId) => {
+        this.#ended.add(turnId);
+        this.#waker.wake();
+      },
+    );
+    if (result.kind === "queued") {
+      if (result.behind) await endIfOverdue(this.#context, result.behind);
+      return {
+        for: `its turn in session ${session.profile.label || session.id}${result.behind ? `, behind ${result.behind.id}` : ""}`,
+        inQueue: true,
+        until: expiresAt(record),
+      };
+    }
+    this.#did.add("launch");
+    if (result.kind === "launched") {
+      this.#launched = result.turnId;
+      this.#watched.add(result.turnId);
+      // There is nothing to see yet, and a quick turn is then recorded in one write.
+      await this.#waker.pause();
+    }
+    return undefined;
+  }
+
+  async wait(step: StepOf<"wait">): Promise<Next> {
+    return step.for === "turn" && (await this.#observe()) ? undefined : pauseFor(step);
+  }
+
+  async revoke({ attempt }: StepOf<"revoke">): Promise<Next> {
+    revoke(this.#handoff.turn(attempt));
+    return undefined;
+  }
+
+  async stop({ group }: StepOf<"stop">): Promise<Next> {
+    await stopGroup(group);
+    return undefined;
+  }
+
+  async judge({ attempt, turn }: StepOf<"judge">): Promise<Next> {
+    const watch = this.#watchOf(attempt);
+    this.#watch = undefined;
+    await collect(this.#context, this.#handoff, watch, turn, this.#watched.has(attempt.launch.turn_id));
+    return undefined;
+  }
+
+  async notify(): Promise<Next> {
+    await (await import("./notice")).notify(this.#context, this.#handoff);
+    return undefined;
+  }
+
+  async rest(): Promise<Next> {
+    if (this.#handoff.record.attempts.length > 0 && !this.#did.has("judge")) await vacate(this.#context, this.#handoff);
+    if (isTerminalState(this.#handoff.record.state)) await settle(this.#handoff);
+    return "rest";
   }
 
   #look(): TurnStatus | undefined {
@@ -141,7 +209,7 @@ class Driver {
     const turn = turnStatus(this.#handoff.turn(attempt));
     if (!attempt.outcome && (turn.kind === "running" || turn.kind === "unknown")) {
       this.#watched.add(attempt.launch.turn_id);
-      if (!isTerminal(this.#handoff.record.state)) this.#currentWatch().read();
+      if (!isTerminalState(this.#handoff.record.state)) this.#watchOf(attempt).read();
     }
     return turn;
   }
@@ -163,65 +231,26 @@ class Driver {
     );
   }
 
-  /** Performs a step, and says what to wait for if there is nothing more to do now. */
-  async #take(step: Step, turn: TurnStatus | undefined): Promise<Pause | "live" | undefined> {
-    const handoff = this.#handoff;
-    const { record } = handoff;
-    if (!isOpenToAll(step, isTerminal(record.state)) && !this.#claim.take()) {
-      return step.do === "wait" ? this.#pauseFor(step) : { for: "the q2c that is driving it" };
-    }
-    if (step.do === "launch") return this.#launch();
-    if (step.do === "wait") return (await this.#observe(turn)) ? undefined : this.#pauseFor(step);
+  /** Performs a step, if it is this process's to perform. */
+  async #take(step: Step): Promise<Next> {
+    const { record } = this.#handoff;
+    if (step.do !== "launch") this.#launcher.leaveQueue();
+    if (this.#options.passive && (step.do === "launch" || step.do === "wait")) return "waiting";
+    if (!isOpenToAll(step, isTerminalState(record.state)) && !this.#claim.take())
+      return step.do === "wait" ? pauseFor(step) : { for: "the q2c that is driving it" };
     if (step.do === "retry" && this.#lacksLive()) return "live";
-    this.#did.add(step.do);
-    if (step.do === "revoke") revoke(handoff.turn(this.#attempt()));
-    else if (step.do === "stop") await stopGroup(step.group);
-    else if (step.do === "time-out") await handoff.append([stopping(this.#attempt(), step.why)]);
-    else if (step.do === "expire") await handoff.append([expired(record)]);
-    else if (step.do === "retry") await handoff.append([retriedByPerson()]);
-    else if (step.do === "notify") await (await import("./notice")).notify(this.#context.config, handoff);
-    else if (step.do === "judge" && turn) await this.#judge(turn);
-    return undefined;
+    // A launch counts only once it has left the queue.
+    if (step.do !== "launch" && step.do !== "wait" && step.do !== "rest") this.#did.add(step.do);
+    return perform(step, record, this);
   }
 
   #lacksLive(session = sessionOfLeg(this.#context, this.#handoff.record)): boolean {
     return this.#context.adapters.get(session.profile.adapter).live && !this.#context.config.live;
   }
 
-  async #launch(): Promise<Pause | "live" | undefined> {
-    const { record } = this.#handoff;
-    const session = sessionOfLeg(this.#context, record);
-    if (this.#lacksLive(session)) return "live";
-    const result = await this.#launcher.launch(
-      session,
-      this.#context.adapters.get(session.profile.adapter),
-      (turnId) => {
-        this.#ended.add(turnId);
-        this.#waker.wake();
-      },
-    );
-    if (result.kind === "queued") {
-      if (result.behind) await endIfOverdue(this.#context, result.behind);
-      const until = record.reply ? undefined : Date.parse(record.origin.expires_at) || undefined;
-      return {
-        for: `its turn in session ${session.profile.label || session.id}${result.behind ? `, behind ${result.behind.id}` : ""}`,
-        inQueue: true,
-        until,
-      };
-    }
-    this.#did.add("launch");
-    if (result.kind === "launched") {
-      this.#launched = result.turnId;
-      this.#watched.add(result.turnId);
-      // There is nothing to see yet, and a quick turn is then recorded in one write.
-      await this.#waker.pause();
-    }
-    return undefined;
-  }
-
   /** Records what a running turn has shown so far, and says whether the log moved. */
-  async #observe(turn: TurnStatus | undefined): Promise<boolean> {
-    if (!this.#watch || !turn || !mayBeAlive(turn)) return false;
+  async #observe(): Promise<boolean> {
+    if (!this.#watch) return false;
     const { attempt, adapter, receipt } = this.#watch;
     const { launch } = attempt;
     if (launch.fresh && this.#bound !== launch.turn_id && (launch.provider_session_id || receipt.announcedSessionId)) {
@@ -235,36 +264,9 @@ class Driver {
       adapter.showsDelivery,
     );
     const progressDue = Date.now() - Date.parse(attempt.at) >= FIRST_PROGRESS_MS * 3 ** attempt.progressEvents;
-    if (progressDue)
-      events.push({
-        ev: "progress",
-        message_type: "HANDOFF_PROGRESS",
-        attempt: attempt.number,
-        note: this.#activity() ?? "running",
-      });
+    if (progressDue) events.push(progressed(attempt, this.#activity() ?? "running"));
     if (events.length > 0) await this.#handoff.append(events);
     return events.length > 0;
-  }
-
-  async #judge(turn: TurnStatus): Promise<void> {
-    const watch = this.#currentWatch();
-    this.#watch = undefined;
-    await collect(this.#context, this.#handoff, watch, turn, this.#watched.has(watch.attempt.launch.turn_id));
-  }
-
-  async #rest(): Promise<Stop> {
-    if (this.#handoff.record.attempts.length > 0 && !this.#did.has("judge")) await vacate(this.#context, this.#handoff);
-    if (isTerminal(this.#handoff.record.state)) await settle(this.#handoff);
-    return { at: "rest", did: this.#did };
-  }
-
-  #pauseFor(step: Step & { do: "wait" }): Pause {
-    const { leg, launch, failure } = this.#attempt();
-    const party = `${leg === "request" ? "the receiver" : "the sender"} (${launch.adapter})`;
-    return {
-      for: step.for === "turn" ? `${party} to finish its turn` : `${party} to be free: ${failure?.why}`,
-      until: step.until,
-    };
   }
 
   #activity(): string | undefined {
@@ -272,15 +274,16 @@ class Driver {
     return activity && excerpt(activity, ACTIVITY_CHARS);
   }
 
-  #attempt(): Attempt {
-    const attempt = currentAttempt(this.#handoff.record);
-    if (!attempt) throw new Error("the step needs an attempt, and there is none");
-    return attempt;
-  }
-
-  #currentWatch(): TurnWatch {
-    const attempt = this.#attempt();
+  #watchOf(attempt: Attempt): TurnWatch {
     this.#watch ??= new TurnWatch(this.#handoff, attempt, this.#context.adapters.get(attempt.launch.adapter));
     return this.#watch;
   }
+}
+
+function pauseFor({ attempt, until, for: awaited }: StepOf<"wait">): Pause {
+  const party = `${attempt.leg === "request" ? "the receiver" : "the sender"} (${attempt.launch.adapter})`;
+  return {
+    for: awaited === "turn" ? `${party} to finish its turn` : `${party} to be free: ${attempt.failure?.why}`,
+    until,
+  };
 }

@@ -1,10 +1,7 @@
 import { announce, claimsIn, living } from "../ledger/claims";
-import { removeFile } from "../ledger/durable";
 import type { Handoff } from "../ledger/handoff";
-
-export function hasLiveDriver(handoff: Handoff): boolean {
-  return claimsIn(handoff.directory, "driver").some((claim) => claim.owner() === "alive");
-}
+import { removeFile } from "../support/durable";
+import { hasLiveDriver } from "./liveness";
 
 /** Two drivers would be safe, as every append is conditional. Having one keeps probes and notices from running twice. */
 export class DriverClaim {

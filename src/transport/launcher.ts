@@ -1,21 +1,24 @@
 import { randomUUID } from "node:crypto";
 import type { Adapter } from "../adapters/contract";
+import { agentEnvironment } from "../adapters/environment";
 import type { ConfiguredAdapter } from "../adapters/registry";
-import { removeFile } from "../ledger/durable";
+import { attemptName } from "../handoff/attempt-files";
+import type { Failure, Launch, NewEvent } from "../handoff/events";
+import { delivering, nextAttempt } from "../handoff/moves";
+import { parked } from "../handoff/parking";
+import { currentAttempt, type HandoffRecord } from "../handoff/record";
 import type { Handoff } from "../ledger/handoff";
 import { currentScope } from "../process/identity";
 import { launchTurn } from "../process/launch";
 import { replyByReference, requestText, resultText } from "../protocol/dispatch";
 import { sha256 } from "../protocol/ids";
-import { childEnvironment } from "../security/child-env";
 import { seatsOf, Ticket, takeSeats } from "../sessions/seats";
 import type { Session } from "../sessions/session";
 import { mustLoadSession } from "../sessions/store";
-import type { EventBody, Launch } from "../trace/events";
-import { attemptName, currentAttempt, type Failure, type HandoffRecord } from "../trace/record";
+import { removeFile } from "../support/durable";
+import type { Env } from "../support/surroundings";
 import type { Context } from "./context";
-import { delivering, nextAttempt } from "./moves";
-import { artifactDrift, checkCredential, checkWorkspace, parkedUnlaunched } from "./preflight";
+import { artifactDrift, checkCredential, checkWorkspace } from "./preflight";
 import { findOccupant } from "./seating";
 import { turnRequest } from "./watch";
 
@@ -73,7 +76,7 @@ export class Launcher {
       // The turn before this one may have bound the session.
       if (JSON.stringify(session.current) !== binding) return { kind: "moved" };
       const before = await this.#check(plan, adapter);
-      if (before.at(-1)?.to_state) {
+      if (before.at(-1)?.ev === "delivery_failed") {
         await handoff.append(before);
         return { kind: "moved" };
       }
@@ -82,16 +85,16 @@ export class Launcher {
       seated = await handoff.append([...before, delivering(handoff.record, launch)]);
       const attempt = handoff.record.attempts.find((candidate) => candidate.launch.turn_id === launch.turn_id);
       if (!attempt) return { kind: "moved" };
-      const command = adapter.command(turnRequest(attempt.leg, launch));
-      const env = (): NodeJS.ProcessEnv =>
-        childEnvironment(this.#context.adapters.all, {
-          Q2C_HOME: handoff.home.root,
-          Q2C_SESSION: session.id,
-          Q2C_PARENT: handoff.id,
-        });
-      await launchTurn({ turn: handoff.turn(attempt), command, text, cwd: launch.workspace, env }, () =>
-        onExit(launch.turn_id),
-      );
+      const caller = this.#context;
+      const command = await adapter.command(turnRequest(handoff, attempt));
+      const env = (): Env => ({
+        ...agentEnvironment(caller.adapters.all, caller.env),
+        Q2C_HOME: handoff.home.root,
+        Q2C_SESSION: session.id,
+        Q2C_PARENT: handoff.id,
+      });
+      const turn = handoff.turn(attempt);
+      await launchTurn({ turn, command, text, workspace: launch.workspace, caller, env }, () => onExit(launch.turn_id));
       return { kind: "launched", turnId: launch.turn_id };
     } finally {
       if (!seated) removeFile(claim);
@@ -112,7 +115,7 @@ export class Launcher {
       fresh: !current,
       unproven: current?.proven === false,
       bindings: session.bindings.length,
-      workspace: asked?.workspace || profile.workspace || record.origin.workspace || process.cwd(),
+      workspace: asked?.workspace || profile.workspace || record.origin.workspace || this.#context.cwd,
       access: session.access(adapter, asked?.access),
       model: asked?.model ?? profile.model ?? adapter.settings.model ?? "",
       route: currentAttempt(record)?.outcome?.busy?.route ?? "",
@@ -120,12 +123,12 @@ export class Launcher {
   }
 
   /** The events that come before the launch; the last one parks the handoff if it must not go ahead. */
-  async #check(plan: Pick<Launch, "workspace">, adapter: ConfiguredAdapter): Promise<EventBody[]> {
+  async #check(plan: Pick<Launch, "workspace">, adapter: ConfiguredAdapter): Promise<NewEvent[]> {
     const handoff = this.#handoff;
-    const park = (failure: Failure): EventBody[] => [parkedUnlaunched(handoff, failure)];
-    const failure = checkWorkspace(plan.workspace) ?? (await checkCredential(adapter));
+    const park = (failure: Failure): NewEvent[] => [parked(handoff.record, failure, "did-not-run")];
+    const failure = checkWorkspace(plan.workspace) ?? (await checkCredential(this.#context, adapter));
     if (failure) return park(failure);
-    const drift = await artifactDrift(handoff);
+    const drift = await artifactDrift(this.#context, handoff);
     if (drift === "") return [];
     if (handoff.record.manualRetries > 0) return [{ ev: "artifact_drift", note: drift }];
     return park({

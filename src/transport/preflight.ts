@@ -1,17 +1,11 @@
 import type { ConfiguredAdapter } from "../adapters/registry";
 import { isLocal, verifyArtifacts } from "../artifacts/verify";
-import { probeTimeoutMs } from "../config/environment";
+import { probeTimeoutMs } from "../config/variables";
+import type { Failure } from "../handoff/events";
 import type { Handoff } from "../ledger/handoff";
 import { runHelper } from "../process/run";
-import { isDirectory } from "../security/paths";
-import type { EventBody } from "../trace/events";
-import type { Failure } from "../trace/record";
-import { advise } from "./conclude";
-import { parked } from "./moves";
-
-export function parkedUnlaunched(handoff: Handoff, failure: Failure): EventBody {
-  return parked({ ...failure, why: `${failure.why}. ${advise(handoff.record, failure.failure_class, false)}` });
-}
+import { isDirectory } from "../support/durable";
+import type { Call } from "./context";
 
 export function checkWorkspace(workspace: string): Failure | undefined {
   if (isDirectory(workspace)) return undefined;
@@ -23,10 +17,10 @@ export function checkWorkspace(workspace: string): Failure | undefined {
 }
 
 /** Runs the configured probe, a shell command. Its output may hold a credential, so none of it is read. */
-export async function checkCredential({ name, settings }: ConfiguredAdapter): Promise<Failure | undefined> {
+export async function checkCredential(call: Call, { name, settings }: ConfiguredAdapter): Promise<Failure | undefined> {
   if (!settings.cred_probe) return undefined;
-  const probe = await runHelper(["/bin/sh", "-c", `exec >/dev/null 2>&1\n${settings.cred_probe}`], {
-    timeoutMs: probeTimeoutMs(),
+  const probe = await runHelper(["/bin/sh", "-c", `exec >/dev/null 2>&1\n${settings.cred_probe}`], call, {
+    timeoutMs: probeTimeoutMs(call.env),
   });
   if (probe?.exitCode === 0) return undefined;
   const why = `the credential probe for ${name} ${probe?.exitCode ? `exited with status ${probe.exitCode}` : "timed out"}`;
@@ -34,12 +28,12 @@ export async function checkCredential({ name, settings }: ConfiguredAdapter): Pr
 }
 
 /** What changed among the local artifacts since they were enqueued, else "". Asked until the receiver has run. */
-export async function artifactDrift(handoff: Handoff): Promise<string> {
+export async function artifactDrift(caller: Call, handoff: Handoff): Promise<string> {
   const { record } = handoff;
   const hasRun = record.attempts.some(({ outcome }) => outcome?.ran !== "no");
   if (record.leg === "result" || (hasRun && record.manualRetries === 0)) return "";
   const local = handoff.header().artifact_refs.filter(isLocal);
-  const changed = (await verifyArtifacts(local, { repo: "", workspace: "" })).filter(
+  const changed = (await verifyArtifacts(local, { repo: "", workspace: "", caller })).filter(
     ({ state }) => state === "MISSING" || state === "DIVERGED",
   );
   return (

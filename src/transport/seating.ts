@@ -1,9 +1,11 @@
-import { removeFile } from "../ledger/durable";
+import { attemptName } from "../handoff/attempt-files";
+import type { Attempt } from "../handoff/record";
+import { mayBeAlive } from "../handoff/turn";
 import { Handoff, loadByKey } from "../ledger/handoff";
-import { mayBeAlive, revoke, turnStatus } from "../process/status";
-import { isTerminal } from "../protocol/transitions";
+import { revoke, turnStatus } from "../process/status";
+import { isTerminalState } from "../protocol/transitions";
 import { ageMs, overlaps, type Seated, seated } from "../sessions/seats";
-import { type Attempt, attemptName } from "../trace/record";
+import { removeFile } from "../support/durable";
 import { recordBinding } from "./binding";
 import type { Context } from "./context";
 import { TurnWatch } from "./watch";
@@ -42,7 +44,7 @@ export async function vacate(context: Context, handoff: Handoff): Promise<void> 
 /** A session is busy because a turn is alive or about to be, never because a lock is fresh. */
 async function stillHolds(context: Context, holder: Handoff, entry: Seated, ownerActs: boolean): Promise<boolean> {
   const attempt = holder.record.attempts.find((candidate) => attemptName(candidate) === entry.attemptName);
-  const terminal = isTerminal(holder.record.state);
+  const terminal = isTerminalState(holder.record.state);
   if (!attempt) return ownerActs && !terminal;
   if (attempt.outcome && attempt.outcome.ran !== "maybe") return false;
   const turn = holder.turn(attempt);

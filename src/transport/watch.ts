@@ -1,24 +1,24 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Receipt } from "../ack-gate/receipt";
 import type { Adapter, Parser, TurnRequest } from "../adapters/contract";
+import type { Attempt } from "../handoff/record";
+import type { TurnStatus } from "../handoff/turn";
 import type { Handoff } from "../ledger/handoff";
 import { FrameReader, MAX_FRAME_BYTES, readTail } from "../process/output";
-import type { TurnRef, TurnStatus } from "../process/status";
-import type { Leg } from "../protocol/enums";
-import type { Launch } from "../trace/events";
-import type { Attempt } from "../trace/record";
+import type { TurnRef } from "../process/status";
 
-export function turnRequest(leg: Leg, launch: Omit<Launch, "sent_sha256">): TurnRequest {
-  const { turn_id, provider_session_id, fresh, workspace, access, model, route } = launch;
+export function turnRequest(handoff: Handoff, attempt: Attempt): TurnRequest {
+  const { turn_id, provider_session_id, fresh, workspace, access, model, route } = attempt.launch;
   return {
     turnId: turn_id,
-    role: leg === "request" ? "receiver" : "sender",
+    role: attempt.leg === "request" ? "receiver" : "sender",
     providerSessionId: provider_session_id,
     fresh,
     workspace,
     access,
     model,
     route,
+    extraFile: handoff.turn(attempt).files.extra,
   };
 }
 
@@ -37,8 +37,8 @@ export class TurnWatch {
     this.attempt = attempt;
     this.adapter = adapter;
     this.turn = handoff.turn(attempt);
-    this.#parser = adapter.parser(turnRequest(attempt.leg, attempt.launch));
-    this.#reader = new FrameReader(`${this.turn.base}.stdout`, (frame) => this.#parser.frame(frame));
+    this.#parser = adapter.parser(turnRequest(handoff, attempt));
+    this.#reader = new FrameReader(this.turn.files.stdout, (frame) => this.#parser.frame(frame));
   }
 
   get receipt(): Receipt {
@@ -53,7 +53,7 @@ export class TurnWatch {
 
   /** The whole receipt, and the end of stderr. The watch is spent afterwards. */
   finish(status: TurnStatus): { receipt: Receipt; stderrTail: string } {
-    const stderrTail = stripVTControlCharacters(readTail(`${this.turn.base}.stderr`));
+    const stderrTail = stripVTControlCharacters(readTail(this.turn.files.stderr));
     this.#reader.read(true);
     this.#parser.finish(status.kind === "exited" ? status.exitCode : null, stderrTail);
     const receipt = { ...this.receipt };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { GATES, judge } from "../../src/ack-gate/judge";
-import { sandbox } from "../support";
+import { sandbox } from "../harness";
 
 const BIND = "Q2C-BIND: 0123456789abcdef";
 const expected = { leg: "result", nonce: "0123456789abcdef", providerSessionId: "s", terminalEvidence: true };

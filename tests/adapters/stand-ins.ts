@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { FIXTURES, type Sandbox, sandbox } from "../support";
+import { FIXTURES, type Sandbox, sandbox } from "../harness";
 
 interface ReplayedTurn {
   /** `<BIND>`, `<MESSAGE>` and `<SESSION>` stand for what q2c sent. */

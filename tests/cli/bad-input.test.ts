@@ -1,7 +1,7 @@
 import { existsSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandbox, snapshot } from "../support";
+import { sandbox, snapshot } from "../harness";
 
 const SEND = "send --to inproc --payload x";
 const FILE = "send --to inproc --payload-file";

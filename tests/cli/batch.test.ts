@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { eventually, sandbox } from "../support";
+import { eventually, sandbox } from "../harness";
 
 const jsonl = (...lines) => lines.map((line) => `${typeof line === "string" ? line : JSON.stringify(line)}\n`).join("");
 const reports = ({ stdout }) =>

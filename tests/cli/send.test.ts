@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { handoffFile, sandbox, sha256, snapshot } from "../support";
+import { handoffFile, sandbox, sha256, snapshot } from "../harness";
 
 const SEND = ["send", "--to", "inproc", "--payload", "hello"];
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import stringWidth from "string-width";
 import { describe, expect, onTestFinished, test } from "vitest";
 import which from "which";
-import { eventually, kill, midTurn, sandbox } from "../support";
+import { eventually, kill, midTurn, sandbox } from "../harness";
 
 const text = async (box, ...args) => {
   const { stdout, stderr } = await box.run([...args, "--format", "text"], { env: { COLUMNS: "80" } });

@@ -1,7 +1,7 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sandbox, snapshot } from "../support";
+import { sandbox, snapshot } from "../harness";
 
 const send = (box, id, ...flags) => box.q2c("send", "--to", "inproc", "--payload", "x", "--request-id", id, ...flags);
 const READERS = [
@@ -144,20 +144,4 @@ test("doctor reports unknown settings, missing CLIs, logins and a CLI that hangs
   expect(
     (await box.q2c("adapters")).json.adapters.filter(({ configured }) => configured).map(({ name }) => name),
   ).toEqual(["claude", "qoder"]);
-});
-
-test("the code cache is private, is not trusted once others can write it, and is not needed", async () => {
-  const box = sandbox();
-  const env = { XDG_CACHE_HOME: join(box.root, "cache") };
-  await box.run(["version"], { env });
-  const path = join(env.XDG_CACHE_HOME, "q2c", readdirSync(join(env.XDG_CACHE_HOME, "q2c"))[0]);
-  const { ino, mode } = statSync(path);
-  await box.run(["version"], { env });
-  expect([mode & 0o777, statSync(path).ino]).toEqual([0o600, ino]);
-  chmodSync(path, 0o666);
-  await box.run(["version"], { env });
-  expect(statSync(path).mode & 0o777).toBe(0o600);
-  box.write(path, "garbage");
-  expect((await box.run(["version"], { env })).json.protocol_version).toBe("q2c/1");
-  expect((await box.run(["version"], { env: { XDG_CACHE_HOME: path } })).code).toBe(0);
 });

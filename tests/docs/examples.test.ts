@@ -1,7 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { handoffFile, ROOT, sandbox } from "../support";
+import { handoffFile, ROOT, sandbox } from "../harness";
 
 const CODEX = `print({ type: 'thread.started', thread_id: '01a2d6d5-4690-7673-ae9c-d0ccba742641' }); print({ type: 'turn.started' });
   print({ type: 'item.completed', item: { id: 'm', type: 'agent_message', text: 'No bugs\\n' + bind } }); print({ type: 'turn.completed' })`;
@@ -79,4 +79,27 @@ test("ci-review.sh collects its detached review once, and exits as its tests do"
   expect(await example(`ci-review.sh sh -c ': >../go'`)).toMatchObject({ code: 0, stdout: "reviewed\n" });
   expect(await example("ci-review.sh sh -c 'exit 5'")).toMatchObject({ code: 5, stdout: "reviewed\n" });
   expect(box.launches()).toHaveLength(1);
+});
+
+test("library.mjs follows up in the session that it started", async () => {
+  const box = sandbox();
+  box.agent("reply(text.split('\\n')[1])");
+  expect(await box.shell(`node ${join(ROOT, "examples/library.mjs")} qoder`)).toMatchObject({
+    code: 0,
+    stdout: "Which file here is the riskiest?\nHow would you test it?\n",
+  });
+  expect(new Set(box.launches().map(({ session }) => session)).size).toBe(1);
+});
+
+test("the programs in docs/library.md run", async () => {
+  const box = sandbox();
+  await box.shell("mkdir node_modules");
+  symlinkSync(ROOT, join(box.work, "node_modules/q2c"));
+  const printed = [];
+  for (const [, program] of readFileSync(join(ROOT, "docs/library.md"), "utf8").matchAll(/^```js\n(.*?)^```$/gms))
+    printed.push((await box.shell(`node ${box.write("program.mjs", program)}`)).stdout);
+  expect(printed).toEqual([
+    expect.stringMatching(/^ACKED loopback received \d+ bytes\n20\d\d-/),
+    expect.stringMatching(/^NO_SUCH_SESSION .*did you mean "loopback"/),
+  ]);
 });

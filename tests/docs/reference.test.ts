@@ -2,13 +2,15 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { GATES } from "../../src/ack-gate/judge";
-import { adapterSettingsSchema, configSchema } from "../../src/config/schema";
+import { builtInKinds } from "../../src/adapters/registry";
+import { settingsSchema } from "../../src/adapters/settings";
+import { configSchema } from "../../src/config/schema";
 import { FORBIDDEN_VALUES } from "../../src/protocol/boundary";
 import { ARTIFACT_TYPES, FAILURE_CLASSES, MESSAGE_TYPES, STATES } from "../../src/protocol/enums";
 import { envelopeSchema } from "../../src/protocol/envelope";
 import { EXIT_CODES } from "../../src/protocol/errors";
 import { TRANSITIONS } from "../../src/protocol/transitions";
-import { ROOT, sandbox } from "../support";
+import { ROOT, sandbox } from "../harness";
 
 const read = (name) => readFileSync(join(ROOT, name), "utf8");
 const section = (name, title) => read(name).split(`\n## ${title}\n`)[1]?.split("\n## ")[0] ?? "";
@@ -81,8 +83,8 @@ describe("the reference has", () => {
         settings.filter(([, value]) => value).map(([name, value]) => [name, JSON.parse(quoted(value)[0])]),
       ),
     ).toEqual(configSchema.parse({}));
-    expect(names(section("docs/configuration.md", "Adapter settings"))).toEqual(
-      Object.keys(adapterSettingsSchema.shape),
+    expect(new Set(names(section("docs/configuration.md", "Adapter settings")))).toEqual(
+      new Set(builtInKinds().flatMap((kind) => Object.keys(settingsSchema(kind).shape))),
     );
     expect(quoted(read("docs/configuration.md"))).toEqual(
       expect.arrayContaining(matches(source, /\b(Q2C_[A-Z_]+)\b/g)),

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { handoffFile, sandbox, sha256, snapshot } from "../support";
+import { handoffFile, sandbox, sha256, snapshot } from "../harness";
 
 const send = (box, id, ...flags) =>
   box.q2c("send", "--to", "inproc", "--payload", "hello", "--request-id", id, "--idem", `key-${id}`, ...flags);

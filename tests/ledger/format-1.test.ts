@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FIXTURES, sandbox, snapshot } from "../support";
+import { FIXTURES, sandbox, snapshot } from "../harness";
 
 const STATES = {
   acked: "ACKED",

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { Journal, sealLines } from "../../src/ledger/journal";
-import { sandbox } from "../support";
+import { sandbox } from "../harness";
 
 const schema = z.object({ text: z.string() });
 const entries = fc.array(fc.record({ text: fc.oneof(fc.string({ unit: "grapheme" }), fc.constant('{"seq":1}\n')) }), {

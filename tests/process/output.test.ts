@@ -6,7 +6,7 @@ import { judge } from "../../src/ack-gate/judge";
 import { builtInAdapters } from "../../src/adapters/registry";
 import { FrameReader } from "../../src/process/output";
 import { processTable, psTable } from "../../src/process/table";
-import { sandbox } from "../support";
+import { sandbox } from "../harness";
 
 const TURN = {
   turnId: "t",
@@ -33,7 +33,7 @@ const piece = fc.oneof(
   frame.map(([type, fields]) => Buffer.from(`${JSON.stringify({ type, ...fields })}\n`)),
 );
 
-test.each(builtInAdapters())(
+test.each(builtInAdapters({ cwd: "/", env: {} }))(
   "$name reads arbitrary bytes the same wherever they are cut, and none of it passes",
   (adapter) => {
     const path = join(sandbox().root, "stdout");

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { cleanEvent } from "../../src/handoff/events";
 import { FORBIDDEN_VALUES } from "../../src/protocol/boundary";
 import * as enums from "../../src/protocol/enums";
-import { cleanEvent } from "../../src/trace/events";
-import { ROOT, sandbox } from "../support";
+import { ROOT, sandbox } from "../harness";
 
 test("no enum holds a task outcome", () => {
   expect(

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { redact, suspectsSecret } from "../../src/security/redact";
-import { handoffFile, sandbox } from "../support";
+import { handoffFile, sandbox } from "../harness";
 
 const SECRET = "S3CR3TS3CR3TS3CR3T00";
 const SHAPES = [

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { Window } from "happy-dom";
 import { expect, test } from "vitest";
-import { midTurn, sandbox } from "../support";
+import { midTurn, sandbox } from "../harness";
 
 const HOSTILE = 'x"; end\n%%{init: {}}%% <script>alert(1)</script> #35; A->>B: $$y$$';
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BIN, FIXTURES, Sandbox } from "../support/sandbox";
+import { BIN, FIXTURES, Sandbox } from "../harness/sandbox";
 
 const SHORT_SEND = ["send", "--to", "qoder", "--payload", "work", "--idem", "k"];
 const SEND = [...SHORT_SEND, "--from", "author"];

@@ -1,7 +1,7 @@
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { sealLines } from "../../src/ledger/journal";
-import { eventually, handoffFile, kill, midTurn, SLOW_AGENT, sandbox } from "../support";
+import { eventually, handoffFile, kill, midTurn, SLOW_AGENT, sandbox } from "../harness";
 
 const SEND = ["send", "--to", "qoder", "--payload", "work", "--request-id", "r1"];
 const inState = (box, state) => eventually(async () => (await box.record("r1"))?.state === state);
@@ -38,6 +38,16 @@ describe("waiting", () => {
       json: { status: "joined", state: "ACKED", reply: "done" },
     });
     expect((await box.q2c("trace", "r1")).json).toMatchObject({ state_now: "ACKED", ack_by: "caller" });
+  });
+
+  test("an error in the background is recorded in the handoff's log", async () => {
+    const box = sandbox();
+    await box.q2c("send", "--to", "inproc", "--payload", "x", "--request-id", "r1", "--no-wait");
+    writeFileSync(handoffFile(box, "r1", "request-1.stdin"), "");
+    mkdirSync(handoffFile(box, "r1", "request-1.stdout"));
+    await box.q2c("send", "--join", "r1", "--detach");
+    expect(await eventually(async () => (await box.q2c("trace", "r1")).json.driver_error)).toMatch(/^IO_ERROR: EISDIR/);
+    expect((await box.q2c("inspect", "r1", "--format", "text")).stdout).toContain("in the background failed");
   });
 
   test("--timeout stops the wait, and both legs finish in the background", async () => {

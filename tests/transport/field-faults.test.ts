@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BIN, eventually, FIXTURES, kill, midTurn, SLOW_AGENT, sandbox, snapshot } from "../support";
+import { BIN, eventually, FIXTURES, kill, midTurn, SLOW_AGENT, sandbox, snapshot } from "../harness";
 
 const SEND = ["send", "--to", "qoder", "--payload", "work"];
 

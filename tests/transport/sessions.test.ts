@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { eventually, kill, SLOW_AGENT, sandbox } from "../support";
+import { eventually, kill, SLOW_AGENT, sandbox } from "../harness";
 
 describe("one turn at a time", () => {
   test.each([

@@ -20,7 +20,7 @@ fi
 
 cd ../..
 [ -d node_modules ] || npm ci
-npm run --silent build
+npm run --silent build:code
 
 if [ "$(id -u)" = 0 ]; then
   mkdir -p /run/sshd

@@ -1,4 +1,4 @@
-import type { Sandbox } from "../../tests/support/sandbox";
+import type { Sandbox } from "../../tests/harness/sandbox";
 import { emptyNode, inSandbox, medians, ms, q2c, ratioRow, row, time } from "./measure";
 
 const TWO_LEGS = "send --from from --to to --payload x";

@@ -1,7 +1,7 @@
 import { type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { BIN, FIXTURES, Sandbox } from "../../tests/support/sandbox";
+import { BIN, FIXTURES, Sandbox } from "../../tests/harness/sandbox";
 
 export type Job = () => Promise<unknown>;
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { BIN, FIXTURES } from "../../tests/support/sandbox";
+import { BIN, FIXTURES } from "../../tests/harness/sandbox";
 import { startMockModel } from "../../tests/vendors/support/mock-model";
 import { createOfflineHome } from "../../tests/vendors/support/offline-home";
 import { inSandbox, medians, ratioRow, row, run } from "./measure";

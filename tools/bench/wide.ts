@@ -3,7 +3,7 @@ import { appendFileSync, readdirSync, readFileSync, truncateSync } from "node:fs
 import { join } from "node:path";
 import { sealLines } from "../../src/ledger/journal";
 import { fileKey } from "../../src/protocol/ids";
-import { ROOT, type Sandbox } from "../../tests/support/sandbox";
+import { ROOT, type Sandbox } from "../../tests/harness/sandbox";
 import { inSandbox, medians, ms, q2c, row } from "./measure";
 
 const SEND = "send --to inproc --payload x";

@@ -10,7 +10,7 @@ import {
   type SessionUpdate,
 } from "@agentclientprotocol/sdk";
 import * as z from "zod/mini";
-import type { ClientFrame, ClientJob, Failure } from "./messages";
+import type { ClientFailure, ClientFrame, ClientJob } from "./messages";
 import { answerPermission } from "./permission";
 
 /** An agent that has not opened a session by then is waiting for something, such as a login, that will not come. */
@@ -25,13 +25,12 @@ const promptResponse = z.object({
 
 interface Turn {
   readonly job: ClientJob;
-  readonly mode: string | undefined;
   readonly text: string;
   print(frame: ClientFrame): void;
 }
 
 interface Progress {
-  step: Failure["step"];
+  step: ClientFailure["step"];
   sessionId: string;
   started: boolean;
   messageId?: string;
@@ -71,7 +70,7 @@ export async function converse(
   }
 }
 
-async function openSession(agent: ClientContext, { job, mode, print }: Turn, progress: Progress): Promise<void> {
+async function openSession(agent: ClientContext, { job, print }: Turn, progress: Progress): Promise<void> {
   const { protocolVersion, agentCapabilities } = await agent.request("initialize", {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
@@ -92,7 +91,7 @@ async function openSession(agent: ClientContext, { job, mode, print }: Turn, pro
   }
   const { sessionId } = progress;
   print({ type: "session", id: sessionId });
-  if (mode) await agent.request("session/set_mode", { sessionId, modeId: mode });
+  if (job.mode) await agent.request("session/set_mode", { sessionId, modeId: job.mode });
   if (!job.model) return;
   const configId = opened?.configOptions?.find(({ category }) => category === "model")?.id;
   if (configId) await agent.request("session/set_config_option", { sessionId, configId, value: job.model });

@@ -4,8 +4,8 @@ import * as z from "zod/mini";
 export const clientJob = z.lazy(() =>
   z.object({
     argv: z.tuple([z.string()], z.string()),
-    /** Set when the agent is a known one on this machine, whose own settings can hold it to `access`. */
-    preset: z.optional(z.enum(["gemini", "opencode"])),
+    /** The session mode that holds the agent to `access`. */
+    mode: z.optional(z.string()),
     cwd: z.string(),
     /** "" for a new session. */
     sessionId: z.string(),
@@ -38,4 +38,4 @@ export const clientFrame = z.lazy(() =>
   ]),
 );
 export type ClientFrame = z.infer<typeof clientFrame>;
-export type Failure = Extract<ClientFrame, { type: "failure" }>;
+export type ClientFailure = Extract<ClientFrame, { type: "failure" }>;

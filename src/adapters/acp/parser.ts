@@ -3,7 +3,7 @@ import type { FailureClass } from "../../protocol/enums";
 import { causeOfMessage, causeOfStatus } from "../cause";
 import type { Parser } from "../contract";
 import { hasType } from "../frame-type";
-import { type ClientFrame, clientFrame, type Failure } from "./messages";
+import { type ClientFailure, type ClientFrame, clientFrame } from "./messages";
 
 const MAX_REPLY_CHARS = 16 * 1024 * 1024;
 const AUTH_REQUIRED = -32000;
@@ -69,7 +69,7 @@ function takeStop(receipt: Receipt, { reason, usage }: Extract<ClientFrame, { ty
   else if (cut) receipt.error = `the reply is longer than ${MAX_REPLY_CHARS} characters`;
 }
 
-function takeFailure(receipt: Receipt, { step, message, code }: Failure): void {
+function takeFailure(receipt: Receipt, { step, message, code }: ClientFailure): void {
   const answered = code !== undefined;
   const cause = answered ? causeOfError(code, message) : undefined;
   receipt.error = message;

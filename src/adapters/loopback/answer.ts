@@ -1,5 +1,18 @@
-import type { LoopbackMode } from "../../config/schema";
 import { ACK_LINE } from "../../protocol/lines";
+
+export const LOOPBACK_MODES = [
+  "ack",
+  "result",
+  "protocol-lines-only",
+  "no-ack",
+  "wrong-session",
+  "self-error",
+  "fail-exit",
+  "sleep",
+  "no-json",
+  "tail-bind",
+] as const;
+export type LoopbackMode = (typeof LOOPBACK_MODES)[number];
 
 const FAIL_EXIT_CODE = 7;
 

@@ -1,8 +1,11 @@
-import type { State } from "../../protocol/enums";
-import type { Profile } from "../../sessions/session";
-import { type Invocation, shellWord } from "../invocation";
-import type { InitResult } from "../verbs/init";
-import type { Action } from "../verbs/recover";
+import type { CancelResult } from "../../api/cancel";
+import type { Directory } from "../../api/directory";
+import type { ExpireResult } from "../../api/expire";
+import type { InitResult } from "../../api/init";
+import type { RecoveryAction } from "../../api/recover";
+import type { BoundSession, CreatedSession } from "../../api/sessions";
+import type { Invocation } from "../invocation";
+import { shellWord } from "../invocation";
 import { color, lines, nextLine, paintState, plural, safe, table, wrap } from "./style";
 
 // The text of the verbs that have only a line or two to say.
@@ -13,10 +16,7 @@ export function absentText(invocation: Invocation, why: string): string {
   return lines(wrap(`${color.red("✗")} ${safe(why)}`, 2), nextLine(invocation, "q2c list"));
 }
 
-export function cancelText(
-  invocation: Invocation,
-  result: { request_id: string; status: string; state: State; inflight_cancelled: boolean },
-): string {
+export function cancelText(invocation: Invocation, result: CancelResult): string {
   const { request_id, state } = result;
   if (result.status === "cancelled")
     return done(`Cancelled ${request_id}${result.inflight_cancelled ? " and stopped its turn" : ""}`);
@@ -26,15 +26,7 @@ export function cancelText(
   );
 }
 
-export function expireText({
-  expired,
-  checked,
-  purged,
-}: {
-  expired: string[];
-  checked: number;
-  purged?: number;
-}): string {
+export function expireText({ expired, checked, purged }: ExpireResult): string {
   return lines(
     done(`Expired ${expired.length} of ${plural(checked, "open handoff")}`),
     ...expired.map((id) => `  ${id}`),
@@ -42,7 +34,7 @@ export function expireText({
   );
 }
 
-export function recoverText(invocation: Invocation, actions: readonly Action[]): string {
+export function recoverText(invocation: Invocation, actions: readonly RecoveryAction[]): string {
   if (actions.length === 0) return done("Nothing to recover");
   const handoffs = actions.flatMap(({ request_id, state, action }) =>
     request_id && state ? [{ request_id, state, action }] : [],
@@ -79,13 +71,13 @@ export function initText(invocation: Invocation, { home, config, existing, impor
   );
 }
 
-export function sessionCreatedText(invocation: Invocation, { session_id, adapter, label }: Profile): string {
+export function sessionCreatedText(invocation: Invocation, { session_id, adapter, label }: CreatedSession): string {
   return lines(
     done(`Created the ${safe(adapter)} session ${session_id}${label && ` (${safe(label)})`}`),
     nextLine(invocation, `q2c send --to ${shellWord(label || session_id)} --payload "Hello"`),
   );
 }
 
-export function sessionBoundText({ session_id, label }: Profile, providerSessionId: string): string {
-  return done(`Bound ${session_id}${label && ` (${safe(label)})`} to ${safe(providerSessionId)}`);
+export function sessionBoundText(directory: Directory, { session_id, provider_session_id }: BoundSession): string {
+  return done(`Bound ${safe(directory.long(session_id))} to ${safe(provider_session_id)}`);
 }

@@ -1,24 +1,26 @@
-import type { Handoff } from "../../ledger/handoff";
+import { awaitsCaller } from "../../handoff/record";
 import { retryIsSafe } from "../../trace/answers";
-import { awaitsCaller } from "../../trace/record";
+import type { Snapshot } from "../../trace/snapshot";
 import type { Invocation } from "../invocation";
 import { causeText } from "./report";
 import { ago, color, lines, nextLine, safe, stateBadge, wrap } from "./style";
 
 /** How a handoff stands, why, and whether a retry is safe. */
-export function headline(handoff: Handoff): string {
-  const { state, since, failure } = handoff.record;
-  const standing = standingOf(handoff);
+export function headline(snapshot: Snapshot): string {
+  const { state, since, failure, origin, driverError } = snapshot.record;
+  const standing = standingOf(snapshot);
   return lines(
-    `${stateBadge(state)} ${color.bold(handoff.id)} ${color.dim(ago(Date.parse(since)))}`,
+    `${stateBadge(state)} ${color.bold(origin.request_id)} ${color.dim(ago(Date.parse(since)))}`,
     failure && causeText(failure),
     failure?.why && `  ${wrap(safe(failure.why), 2)}`,
+    driverError && `  ${wrap(`The q2c in the background failed: ${safe(driverError)}`, 2)}`,
     standing && `  ${wrap(standing, 2)}`,
   );
 }
 
 /** The command that moves it on, or else the one that shows more. */
-export function nextFor(invocation: Invocation, { id, record }: Handoff): string | undefined {
+export function nextFor(invocation: Invocation, { record }: Snapshot): string | undefined {
+  const id = record.origin.request_id;
   if (record.state === "ACKED") return undefined;
   if (record.state === "EXPIRED" || record.state === "CANCELLED") return nextLine(invocation, "q2c send --help");
   return nextLine(
@@ -27,8 +29,7 @@ export function nextFor(invocation: Invocation, { id, record }: Handoff): string
   );
 }
 
-function standingOf(handoff: Handoff): string | undefined {
-  const { record } = handoff;
+function standingOf({ record, liveness }: Snapshot): string | undefined {
   if (record.state === "DELIVERY_FAILED") {
     if (!retryIsSafe(record)) return `${color.yellow("A retry may repeat work:")} the receiver ran, or may have.`;
     return `${color.green("A retry is safe:")} the receiver ${record.reply ? "has replied and will not run again" : "never ran"}.`;
@@ -39,6 +40,5 @@ function standingOf(handoff: Handoff): string | undefined {
     gone: `${color.yellow("Nothing is working on it.")} Joining it collects a finished turn, and never repeats one.`,
     unknown: "It was started where this q2c cannot see its processes.",
   };
-  const liveness = handoff.liveness();
   return liveness && said[liveness];
 }

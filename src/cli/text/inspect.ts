@@ -1,8 +1,8 @@
-import type { Verification } from "../../artifacts/verify";
-import type { Handoff } from "../../ledger/handoff";
-import type { Envelope } from "../../protocol/envelope";
+import type { Call } from "../../api/call";
+import { openDirectory } from "../../api/directory";
+import type { Inspection } from "../../api/inspect";
 import { printable } from "../../security/terminal";
-import { sessionNames } from "../../sessions/names";
+import type { Snapshot } from "../../trace/snapshot";
 import type { Invocation } from "../invocation";
 import { headline, nextFor } from "./headline";
 import { ago, color, fields, lines, safe, sections } from "./style";
@@ -12,15 +12,14 @@ const PREVIEW_CHARS = 1500;
 
 export function inspectText(
   invocation: Invocation,
-  handoff: Handoff,
-  content: { envelope: Envelope; reply?: string; artifacts: Verification[] },
+  call: Call,
+  { result, snapshot, reply }: { result: Inspection; snapshot: Snapshot; reply?: string },
 ): string {
-  const { envelope, reply, artifacts } = content;
-  const { origin } = handoff.record;
-  const { long } = sessionNames(handoff.home);
-  const unverified = handoff.unverifiedReply();
+  const { envelope, unverified_reply: unverified } = result.record;
+  const { origin } = snapshot.record;
+  const { long } = openDirectory(call);
   return sections(
-    headline(handoff),
+    headline(snapshot),
     fields([
       ["From", safe(long(origin.sender))],
       ["To", safe(long(origin.receiver))],
@@ -32,18 +31,18 @@ export function inspectText(
       ["Workspace", safe(origin.workspace)],
       ["Repo", safe(envelope.repo_ref)],
       ["Commit", envelope.commit_ref],
-      ["Artifacts", artifacts.map(artifactLine).join("\n")],
+      ["Artifacts", result.artifact_verification.map(artifactLine).join("\n")],
       ["Unverified", unverified && safe(unverified)],
     ]),
     origin.payload_secret_suspected
       ? `${color.bold("Payload")}\n  Not shown, as it may hold a secret; --format json has it.`
       : preview("Payload", envelope.payload, "--format json"),
     reply !== undefined && preview("Reply", reply, "--reply"),
-    nextFor(invocation, handoff),
+    nextFor(invocation, snapshot),
   );
 }
 
-function artifactLine({ ref, state, note }: Verification): string {
+function artifactLine({ ref, state, note }: Inspection["artifact_verification"][number]): string {
   return state === "OK" ? `${color.green(state)} ${safe(ref)}` : `${color.red(state)} ${safe(ref)}: ${safe(note)}`;
 }
 

@@ -1,17 +1,15 @@
-import { Handoff } from "../../ledger/handoff";
-import type { Home } from "../../ledger/home";
-import type { Row } from "../../ledger/index-file";
-import { loadOrReport } from "../../ledger/open";
-import { fileKey } from "../../protocol/ids";
-import { isTerminal } from "../../protocol/transitions";
-import { sessionNames } from "../../sessions/names";
-import type { Session } from "../../sessions/session";
+import type { Call } from "../../api/call";
+import { openDirectory } from "../../api/directory";
+import type { Row } from "../../api/list";
+import type { SessionSummary } from "../../api/sessions";
+import type { Liveness } from "../../handoff/turn";
+import { isTerminalState } from "../../protocol/transitions";
 import type { Invocation } from "../invocation";
 import { ago, color, lines, nextLine, paintState, safe, table } from "./style";
 
-export function listText(invocation: Invocation, home: Home, rows: readonly Row[], shown: number | undefined): string {
+export function listText(invocation: Invocation, call: Call, rows: readonly Row[], shown: number | undefined): string {
   if (rows.length === 0) return lines("No handoffs.", nextLine(invocation, 'q2c send --to loopback --payload "Hello"'));
-  const { short } = sessionNames(home);
+  const { short, livenessOf } = openDirectory(call);
   const cells = rows
     .slice(0, shown)
     .map((row) => [
@@ -20,7 +18,7 @@ export function listText(invocation: Invocation, home: Home, rows: readonly Row[
       ago(row.createdMs).replace(" ago", ""),
       safe(short(row.sender)),
       safe(short(row.receiver)),
-      livenessOf(home, row),
+      isTerminalState(row.state) ? "" : livenessText(livenessOf(row.id)),
     ]);
   return lines(
     table(["ID", "STATE", "AGE", "FROM", "TO", "LIVENESS"], cells, [3, 4]),
@@ -28,21 +26,19 @@ export function listText(invocation: Invocation, home: Home, rows: readonly Row[
   );
 }
 
-export function sessionsText(invocation: Invocation, sessions: readonly Session[]): string {
+export function sessionsText(invocation: Invocation, sessions: readonly SessionSummary[]): string {
   if (sessions.length === 0)
     return lines("No sessions.", nextLine(invocation, "q2c sessions create --adapter loopback --label demo"));
-  const cells = sessions.map(({ id, profile, current }) => [
-    id,
-    safe(profile.label),
-    safe(profile.adapter),
-    profile.role,
-    current ? safe(current.id) : color.dim("unbound"),
+  const cells = sessions.map(({ session_id, label, adapter, role, provider_session_id }) => [
+    session_id,
+    safe(label),
+    safe(adapter),
+    role,
+    safe(provider_session_id) || color.dim("unbound"),
   ]);
   return table(["ID", "LABEL", "ADAPTER", "ROLE", "PROVIDER SESSION"], cells, [1, 4]);
 }
 
-function livenessOf(home: Home, { id, state }: Row): string {
-  const handoff = isTerminal(state) ? undefined : loadOrReport(home, fileKey(id), () => {});
-  const liveness = handoff instanceof Handoff ? handoff.liveness() : undefined;
+function livenessText(liveness: Liveness | undefined): string {
   return liveness === "alive" ? color.green(liveness) : (liveness ?? "");
 }

@@ -1,7 +1,8 @@
+import type { BatchReport } from "../../api/batch";
+import type { Report } from "../../api/report";
+import type { Failure } from "../../handoff/events";
 import { printable } from "../../security/terminal";
-import type { Failure } from "../../trace/record";
 import type { Invocation } from "../invocation";
-import type { Report } from "../report";
 import { color, lines, nextLine, safe, sections, stateBadge, truncate, WIDTH, wrap } from "./style";
 
 export function reportText(invocation: Invocation, report: Report): string {
@@ -23,8 +24,8 @@ export function reportText(invocation: Invocation, report: Report): string {
   );
 }
 
-export function batchLineText(invocation: Invocation, report: Report, line: number): string {
-  const head = `${color.dim(`line ${line}`)} ${stateBadge(report.state)} ${report.request_id}`;
+export function batchLineText(invocation: Invocation, report: BatchReport): string {
+  const head = `${color.dim(`line ${report.line}`)} ${stateBadge(report.state)} ${report.request_id}`;
   const detail = report.why ?? report.reply;
   return lines(
     head,

@@ -1,14 +1,14 @@
-import type { Adapter } from "../../adapters/contract";
-import type { Diagnosis } from "../verbs/doctor";
+import type { AdapterList } from "../../api/adapters";
+import type { Diagnosis } from "../../api/doctor";
 import { color, fields, lines, plural, safe, sections, table, wrap } from "./style";
 
 const PROBLEMS_SHOWN = 20;
 
-export function adaptersText(adapters: readonly Adapter[]): string {
+export function adaptersText({ adapters }: AdapterList): string {
   return sections(
-    ...adapters.map(({ name, live, enforcesRead, verified, limits }) =>
+    ...adapters.map(({ name, live, enforces_read, verified, limits }) =>
       lines(
-        `${color.bold(safe(name))}  ${color.dim([live ? "needs Q2C_LIVE=1" : "free", enforcesRead ? "can be read-only" : "cannot be read-only"].join(", "))}`,
+        `${color.bold(safe(name))}  ${color.dim([live ? "needs Q2C_LIVE=1" : "free", enforces_read ? "can be read-only" : "cannot be read-only"].join(", "))}`,
         fields(
           [
             ["Tested with", verified],

@@ -6,7 +6,7 @@ import wrapAnsi from "wrap-ansi";
 import type { State } from "../../protocol/enums";
 import { printableLine } from "../../security/terminal";
 import type { Invocation } from "../invocation";
-import { isTerminal, STDOUT, terminalWidth } from "../stdio";
+import { isTty, STDOUT, terminalWidth } from "../stdio";
 
 const GAP = "  ";
 const MIN_CELL_WIDTH = 6;
@@ -15,7 +15,7 @@ export type Colors = ReturnType<typeof createColors>;
 
 export function colorsFor(fd: number): Colors {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  return createColors(!NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : isTerminal(fd) && TERM !== "dumb"));
+  return createColors(!NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : isTty(fd) && TERM !== "dumb"));
 }
 
 export const color = colorsFor(STDOUT);

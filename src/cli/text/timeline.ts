@@ -1,5 +1,5 @@
-import type { TraceEvent } from "../../trace/events";
-import type { HandoffRecord } from "../../trace/record";
+import type { TraceEvent } from "../../handoff/events";
+import type { HandoffRecord } from "../../handoff/record";
 import { attemptResult, type Span, spansOf } from "../../trace/spans";
 import { color, duration, lines, pad, paintState, safe, truncate, WIDTH } from "./style";
 
@@ -24,8 +24,8 @@ export function timelineText(record: HandoffRecord): string {
   return lines(`${color.bold("Timeline")} ${color.dim(duration(totalMs))}`, ...spans.map(row));
 }
 
-export function eventLine(record: HandoffRecord, { at, ev, to_state, why, note }: TraceEvent): string {
-  const offset = color.dim(`+${duration(Date.parse(at) - Date.parse(record.createdAt))}`.padStart(TIME_WIDTH + 1));
+export function eventLine(first: TraceEvent, { at, ev, to_state, why, note }: TraceEvent): string {
+  const offset = color.dim(`+${duration(Date.parse(at) - Date.parse(first.at))}`.padStart(TIME_WIDTH + 1));
   return truncate(
     [offset, safe(ev), to_state && paintState(to_state), safe(why ?? note ?? "")].filter(Boolean).join(" "),
     WIDTH,

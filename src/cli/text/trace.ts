@@ -1,14 +1,16 @@
-import { type Handoff, summaryOf } from "../../ledger/handoff";
-import { loadOrReport } from "../../ledger/open";
-import type { Envelope } from "../../protocol/envelope";
-import { fileKey } from "../../protocol/ids";
+import type { Call } from "../../api/call";
+import type { Directory } from "../../api/directory";
+import { openDirectory } from "../../api/directory";
+import { attemptName } from "../../handoff/attempt-files";
+import type { Outcome } from "../../handoff/events";
+import type { Attempt, HandoffRecord } from "../../handoff/record";
+import { providerSessionOf } from "../../handoff/record";
 import { printable } from "../../security/terminal";
-import { sessionNames } from "../../sessions/names";
-import { NOT_OBSERVED, nineAnswers, type Retry, UNVERIFIABLE } from "../../trace/answers";
-import type { Outcome } from "../../trace/events";
-import { type Attempt, attemptName } from "../../trace/record";
+import type { Retry } from "../../trace/answers";
+import { NOT_OBSERVED, nineAnswers, UNVERIFIABLE } from "../../trace/answers";
+import type { Snapshot } from "../../trace/snapshot";
+import { childrenOf } from "../../trace/snapshot";
 import type { Invocation } from "../invocation";
-import { childrenOf, providerSessionOf } from "../record-view";
 import { headline, nextFor } from "./headline";
 import { color, duration, fields, lines, paintState, plural, safe, sections } from "./style";
 import { timelineText } from "./timeline";
@@ -16,29 +18,28 @@ import { timelineText } from "./timeline";
 const LIST_SHOWN = 10;
 const STDERR_LINES = 6;
 
-export function traceText(invocation: Invocation, handoff: Handoff, header: Envelope): string {
-  const { record } = handoff;
+export function traceText(invocation: Invocation, call: Call, snapshot: Snapshot): string {
+  const { record } = snapshot;
   return sections(
-    headline(handoff),
-    answersText(handoff, header),
+    headline(snapshot),
+    answersText(snapshot, openDirectory(call)),
     timelineText(record),
-    ...record.attempts.map((attempt) => attemptText(handoff, attempt)),
-    lines(color.dim("Its files are in"), safe(handoff.directory)),
-    nextFor(invocation, handoff),
+    ...record.attempts.map((attempt) => attemptText(record, attempt)),
+    lines(color.dim("Its files are in"), safe(snapshot.directory)),
+    nextFor(invocation, snapshot),
   );
 }
 
-function answersText(handoff: Handoff, header: Envelope): string {
-  const { record, events, home } = handoff;
+function answersText(snapshot: Snapshot, { long, stateOf }: Directory): string {
+  const { record, events, header } = snapshot;
   const answers = nineAnswers(record, events, header.artifact_refs);
-  const { long } = sessionNames(home);
   const when = (answer: string, remark = ""): string => {
     if (answer === NOT_OBSERVED || answer === UNVERIFIABLE) return color.dim(answer);
     return `${new Date(answer).toISOString().replace("T", " ").replace("Z", " UTC")} ${color.dim(`+${duration(Date.parse(answer) - Date.parse(record.createdAt))}`)}${remark}`;
   };
   const relative = (id: string): string => {
-    const stored = loadOrReport(home, fileKey(id), () => {});
-    return stored ? `${id} ${paintState(summaryOf(stored).state)}` : id;
+    const state = stateOf(id);
+    return state ? `${id} ${paintState(state)}` : id;
   };
   const parent = record.origin.parent_request_id;
   return fields([
@@ -69,7 +70,7 @@ function answersText(handoff: Handoff, header: Envelope): string {
       when(answers.when_acknowledged, ` by the ${record.origin.ack_by === "caller" ? "caller" : "sender"}`),
     ],
     ["Parent", parent && relative(parent)],
-    ["Children", childrenOf(handoff).map(relative).join("\n")],
+    ["Children", childrenOf(snapshot).map(relative).join("\n")],
   ]);
 }
 
@@ -77,7 +78,7 @@ function retryText({ leg, manual, reason_code }: Retry): string {
   return `${leg} leg, ${manual ? "by retry-delivery" : `after ${safe(reason_code ?? "a failure")}`}`;
 }
 
-function attemptText(handoff: Handoff, attempt: Attempt): string {
+function attemptText(record: HandoffRecord, attempt: Attempt): string {
   const { launch, outcome, failure } = attempt;
   const name = attemptName(attempt);
   const ran = outcome?.ran !== "no" || outcome.exit_code !== null;
@@ -88,7 +89,7 @@ function attemptText(handoff: Handoff, attempt: Attempt): string {
       [
         ["Gates", gatesText(outcome)],
         ["Exit", outcome && ran ? String(outcome.exit_code ?? "no status") : undefined],
-        ["Why", failure?.why === handoff.record.failure?.why ? undefined : failure?.why && safe(failure.why)],
+        ["Why", failure?.why === record.failure?.why ? undefined : failure?.why && safe(failure.why)],
         ["Stderr", stderr && printable(stderr)],
         ["Tokens", outcome?.usage && `${outcome.usage.input_tokens} in, ${outcome.usage.output_tokens} out`],
         [

@@ -1,34 +1,15 @@
-import { widenSyncPool } from "../../ledger/durable";
-import { openHandoffs } from "../../ledger/open";
-import { parseMoment } from "../../protocol/time";
-import { isTerminal } from "../../protocol/transitions";
-import { drive } from "../../transport/drive";
-import { Damage } from "../damage";
+import type { Call } from "../../api/call";
+import type { ExpireOptions } from "../../api/expire";
+import { expire } from "../../api/expire";
+import { FirstDamage } from "../damage";
 import type { Invocation } from "../invocation";
-import { openContext } from "../open-home";
+import { widenSyncPool } from "../sync-pool";
 
-export async function run(invocation: Invocation, flags: { purgeBefore?: string }): Promise<number> {
-  const beforeMs =
-    flags.purgeBefore === undefined ? undefined : parseMoment("--purge-before", flags.purgeBefore, Date.now(), -1);
-  if (beforeMs !== undefined) widenSyncPool();
-  const context = await openContext(invocation);
-  const { home } = context;
-  const damage = new Damage();
-  const open = home.check() ? openHandoffs(home, damage.add).filter(({ record }) => !isTerminal(record.state)) : [];
-  const expired: string[] = [];
-  for (const handoff of open) {
-    if (handoff.record.reply || !(Date.parse(handoff.record.origin.expires_at) <= Date.now())) continue;
-    await drive(context, handoff, { passive: true });
-    if (handoff.record.state === "EXPIRED") expired.push(handoff.id);
-  }
-  const purge = async (ms: number): Promise<number> =>
-    home.check() ? (await import("../../ledger/purge")).purge(home, ms, damage.add) : 0;
-  const result = {
-    expired,
-    checked: open.length,
-    purged: beforeMs === undefined ? undefined : await purge(beforeMs),
-    ...damage.field,
-  };
+export async function run(invocation: Invocation, call: Call, flags: ExpireOptions): Promise<number> {
+  if (flags.purgeBefore !== undefined) widenSyncPool();
+  const damage = new FirstDamage();
+  const result = await expire(call, { ...flags, onDamage: damage.onDamage });
   await invocation.print(result, async () => (await import("../text/brief")).expireText(result));
-  return damage.exitCode(invocation);
+  damage.throwIfAny();
+  return 0;
 }

@@ -1,19 +1,13 @@
-import { mustFindSession, validateProviderId } from "../../sessions/address";
-import { boundByPerson } from "../../sessions/session";
+import type { Call } from "../../api/call";
+import { openDirectory } from "../../api/directory";
+import type { BindOptions } from "../../api/sessions";
+import { bindSession } from "../../api/sessions";
 import type { Invocation } from "../invocation";
-import { openContext } from "../open-home";
 
-export async function run(
-  invocation: Invocation,
-  flags: { session: string; provider: string; reason: string },
-): Promise<number> {
-  const { home, adapters } = await openContext(invocation);
-  const session = await mustFindSession(home, flags.session);
-  const provider_session_id = validateProviderId(adapters.find(session.profile.adapter), flags.provider);
-  await session.update(() => boundByPerson(provider_session_id, flags.reason));
-  const result = { session_id: session.id, provider_session_id, bindings: session.bindings.length };
+export async function run(invocation: Invocation, call: Call, flags: BindOptions): Promise<number> {
+  const result = await bindSession(call, flags);
   await invocation.print(result, async () =>
-    (await import("../text/brief")).sessionBoundText(session.profile, provider_session_id),
+    (await import("../text/brief")).sessionBoundText(openDirectory(call), result),
   );
   return 0;
 }

@@ -1,16 +1,12 @@
-import { allSessions } from "../../sessions/store";
-import { Damage } from "../damage";
+import type { Call } from "../../api/call";
+import { listSessions } from "../../api/sessions";
+import { FirstDamage } from "../damage";
 import type { Invocation } from "../invocation";
-import { openHome } from "../open-home";
 
-export async function run(invocation: Invocation): Promise<number> {
-  const damage = new Damage();
-  const sessions = allSessions(await openHome(invocation), damage.add);
-  const result = sessions.map(({ profile, current, bindings }) => ({
-    ...profile,
-    provider_session_id: current?.id ?? "",
-    bindings,
-  }));
-  await invocation.print(result, async () => (await import("../text/list")).sessionsText(invocation, sessions));
-  return damage.exitCode(invocation);
+export async function run(invocation: Invocation, call: Call): Promise<number> {
+  const damage = new FirstDamage();
+  const sessions = await listSessions(call, { onDamage: damage.onDamage });
+  await invocation.print(sessions, async () => (await import("../text/list")).sessionsText(invocation, sessions));
+  damage.throwIfAny();
+  return 0;
 }

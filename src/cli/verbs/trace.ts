@@ -1,52 +1,40 @@
-import { Handoff } from "../../ledger/handoff";
-import { lookUp, notFound } from "../../ledger/lookup";
-import { VERSION } from "../../version";
+import type { Call } from "../../api/call";
+import type { TraceOptions } from "../../api/trace";
+import { exportSnapshot, traceSnapshot } from "../../api/trace";
+import type { TraceEvent } from "../../handoff/events";
+import { traceView } from "../../trace/views";
 import type { Invocation } from "../invocation";
-import { openHome } from "../open-home";
-import { traceView } from "../record-view";
+import { STDOUT, write } from "../stdio";
 
-export async function run(invocation: Invocation, flags: { follow?: boolean }, id: string): Promise<number> {
-  const home = await openHome(invocation);
-  const handoff = lookUp(home, id);
-  if (!(handoff instanceof Handoff)) {
-    const why = handoff
-      ? `${handoff.request_id} ended ${handoff.state}, and its events have been purged`
-      : await notFound(home, id);
-    const result = {
-      request_id: id.trim(),
-      trace: home.check() && !handoff ? "NOT_OBSERVED" : "TRACE_ABSENT",
-      why,
-      purged: handoff?.purged,
-    };
-    await invocation.print(result, async () => (await import("../text/brief")).absentText(invocation, why));
+export async function run(
+  invocation: Invocation,
+  call: Call,
+  { follow }: { follow?: boolean },
+  id: string,
+): Promise<number> {
+  const { format } = invocation;
+  const found = await traceSnapshot(call, id, { follow, onEvents: await eventPrinter(invocation, follow) });
+  if (!("record" in found)) {
+    await invocation.print(found, async () => (await import("../text/brief")).absentText(invocation, found.why));
     return 3;
   }
-  handoff.verify();
-  if (flags.follow || invocation.format === "jsonl") {
-    const { streamEvents } = await import("../follow");
-    const readerStayed = await streamEvents(invocation, handoff, flags.follow === true);
-    if (!readerStayed || invocation.format === "jsonl") return 0;
-  }
-  await printTrace(invocation, handoff);
+  if (format === "mermaid" || format === "otlp") invocation.printRaw(await exportSnapshot(call, found, format));
+  else if (format !== "jsonl")
+    await invocation.print(traceView(found), async () =>
+      (await import("../text/trace")).traceText(invocation, call, found),
+    );
   return 0;
 }
 
-async function printTrace(invocation: Invocation, handoff: Handoff): Promise<void> {
-  const { record, events, home } = handoff;
-  if (invocation.format === "mermaid") {
-    const [{ toMermaid }, { sessionNames }] = await Promise.all([
-      import("../../trace/mermaid"),
-      import("../../sessions/names"),
-    ]);
-    invocation.printRaw(toMermaid(record, sessionNames(home).long));
-  } else if (invocation.format === "otlp") {
-    invocation.printRaw(
-      `${JSON.stringify((await import("../../trace/otlp")).toOtlp(record, events, VERSION, Date.now()))}\n`,
-    );
-  } else {
-    const header = handoff.header();
-    await invocation.print(traceView(handoff, header), async () =>
-      (await import("../text/trace")).traceText(invocation, handoff, header),
-    );
-  }
+/** For the forms that have a line for each event. */
+async function eventPrinter(invocation: Invocation, follow: boolean | undefined): Promise<TraceOptions["onEvents"]> {
+  if (invocation.format === "jsonl")
+    return (events) => invocation.printRaw(events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+  if (invocation.format !== "text" || !follow) return undefined;
+  const { eventLine } = await import("../text/timeline");
+  let first: TraceEvent | undefined;
+  return (events) => {
+    first ??= events[0];
+    return write(STDOUT, events.map((event) => `${eventLine(first ?? event, event)}\n`).join(""));
+  };
 }

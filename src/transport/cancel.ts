@@ -1,0 +1,25 @@
+import { cancelled } from "../handoff/moves";
+import { currentAttempt } from "../handoff/record";
+import type { Handoff } from "../ledger/handoff";
+import { turnStatus } from "../process/status";
+import { isTerminalState } from "../protocol/transitions";
+import type { Context } from "./context";
+import { drive } from "./drive";
+
+/** Records the cancel first, so that a crash cannot undo it, and then stops the turn. `undefined` if it had ended. */
+export async function cancelHandoff(
+  context: Context,
+  handoff: Handoff,
+  reason: string,
+): Promise<{ inflight: boolean } | undefined> {
+  let inflight = false;
+  const recorded = await handoff.update((record) => {
+    if (isTerminalState(record.state)) return undefined;
+    const attempt = currentAttempt(record);
+    // A routed turn runs in another of the vendor's processes, which q2c cannot stop.
+    inflight = attempt?.launch.route === "" && turnStatus(handoff.turn(attempt)).kind === "running";
+    return cancelled(reason, inflight);
+  });
+  await drive(context, handoff, { passive: true });
+  return recorded ? { inflight } : undefined;
+}

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Writes the library's types as one file that imports nothing.
+set -eu
+tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types
+# Some types are inferred from zod's. API Extractor takes those in only from a copy that is not an installed package.
+cp -R node_modules/zod dist/types/zod
+api-extractor run --config tools/build/api-extractor.json >/dev/null
+rm -r dist/types
