@@ -4,5 +4,7 @@ set -eu
 tsc --noEmit false --declaration --emitDeclarationOnly --rootDir . --outDir dist/types
 # Some types are inferred from zod's. API Extractor takes those in only from a copy that is not an installed package.
 cp -R node_modules/zod dist/types/zod
+# It cannot roll up their translations, which q2c does not use.
+echo "export {};" >dist/types/zod/v4/locales/index.d.ts
 api-extractor run --config tools/build/api-extractor.json >/dev/null
 rm -r dist/types
