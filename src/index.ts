@@ -1,12 +1,14 @@
 export type { AdapterList } from "./api/adapters";
-export type { BatchOptions, BatchReport } from "./api/batch";
+export type { BatchOptions } from "./api/batch";
 export type { CancelOptions, CancelResult } from "./api/cancel";
 export type { Diagnosis } from "./api/doctor";
 export type { ExpireOptions, ExpireResult } from "./api/expire";
+export type { FanOutOptions } from "./api/fan-out";
 export type { InitOptions, InitResult } from "./api/init";
 export type { AbsentInspection, Inspection } from "./api/inspect";
-export type { Listing, ListOptions } from "./api/list";
+export type { Listing, ListOptions, ListRow } from "./api/list";
 export type { OpenOptions } from "./api/location";
+export type { BatchReport } from "./api/many";
 export { openQ2c, type Q2c } from "./api/q2c";
 export type { RecoverOptions, RecoverResult } from "./api/recover";
 export type { Report } from "./api/report";

@@ -6,7 +6,7 @@ import { ROOT, sandbox } from "./harness";
 
 /** Lowest first. A folder may import only from those before it. */
 const LAYERS =
-  "support protocol security ack-gate handoff trace config process artifacts adapters ledger sessions transport import api cli".split(
+  "support protocol security ack-gate handoff trace config process artifacts adapters ledger sessions transport import api mcp cli".split(
     " ",
   );
 const ONLY_THROUGH_API = ["transport", "ledger", "sessions", "process"];
@@ -31,8 +31,10 @@ test("every folder has a place in the order, and imports point down it", () => {
   expect(offenders(({ layer, target }) => LAYERS.indexOf(target) > LAYERS.indexOf(layer))).toEqual([]);
 });
 
-test("the command line reaches what is stored and what runs only through the api", () => {
-  expect(offenders(({ layer, target }) => layer === "cli" && ONLY_THROUGH_API.includes(target))).toEqual([]);
+const DOORS = ["cli", "mcp"];
+
+test("the command line and the MCP server reach what is stored and what runs only through the api", () => {
+  expect(offenders(({ layer, target }) => DOORS.includes(layer) && ONLY_THROUGH_API.includes(target))).toEqual([]);
 });
 
 test("the model, the gates and the views touch no file and no process", () => {
@@ -43,9 +45,9 @@ test("the model, the gates and the views touch no file and no process", () => {
 test("below the command line, only the library's defaults use the process's own state", () => {
   const state =
     /(?<!")\bprocess\.(env|cwd|chdir|exit|exitCode|on|once|argv|stdin|stdout|stderr|umask)\b|\bconsole\.|\bhomedir\(/;
-  expect(files.filter(({ layer, text }) => layer !== "cli" && state.test(text)).map(({ name }) => name)).toEqual([
-    "api/location.ts",
-  ]);
+  expect(files.filter(({ layer, text }) => !DOORS.includes(layer) && state.test(text)).map(({ name }) => name)).toEqual(
+    ["api/location.ts"],
+  );
 });
 
 test("a misspelt event is a type error, when it is written and when it is read", () => {

@@ -1,4 +1,5 @@
 import type { FailureClass } from "../protocol/enums";
+import { Account } from "./account";
 
 /** What an adapter saw of one turn, in words that belong to no vendor. */
 export interface Receipt {
@@ -11,9 +12,9 @@ export interface Receipt {
   /** The provider session id the agent announced, before or without a record. */
   announcedSessionId?: string;
   /** The structured record that closes the turn. */
-  record?: { success: boolean; sessionId: string; text: string };
-  /** Reply text from a turn that produced no record; it can only ever be an unverified reply. */
-  partialText?: string;
+  record?: { success: boolean; sessionId: string };
+  /** What the agent said and did. */
+  account: Account;
   /** The cause of a failure, in the agent's words. */
   error?: string;
   /** The class that `error` belongs to, where the vendor makes that clear. */
@@ -22,7 +23,23 @@ export interface Receipt {
   refusal?: Refusal;
   /** What the agent was last seen doing, for the progress line. */
   activity?: string;
-  usage?: { input_tokens: number; output_tokens: number };
+  /** An error that the agent is still trying to get past, such as a lost connection to its model. */
+  trouble?: Trouble;
+  /** What this turn spent. */
+  spent: Spending;
+  /** What the whole session has spent, from a vendor that counts only that. */
+  totals?: Spending;
+}
+
+export interface Trouble {
+  text: string;
+  cause?: FailureClass;
+}
+
+export interface Spending {
+  /** `input_tokens` includes the cached ones. */
+  usage?: { input_tokens: number; cached_input_tokens?: number; output_tokens: number };
+  cost_usd?: number;
 }
 
 export type Refusal =
@@ -37,5 +54,5 @@ export type Refusal =
   | { kind: "busy"; route?: string; advice?: string };
 
 export function emptyReceipt(): Receipt {
-  return { delivered: false, started: false, terminal: "absent" };
+  return { delivered: false, started: false, terminal: "absent", account: new Account(), spent: {} };
 }

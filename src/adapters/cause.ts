@@ -9,11 +9,11 @@ export function causeOfStatus(status: number): FailureClass | undefined {
 const CREDENTIAL =
   /unauthorized|(invalid|incorrect|missing)[ _](x-)?api[ _-]?key|api key (is )?(not valid|missing)|(log|sign) in again|not logged in/i;
 const UPSTREAM =
-  /(usage|rate)[ _]limit|quota|high demand|overloaded|at capacity|stream disconnected|connection (error|failed|refused)|timed out/i;
+  /(usage|rate)[ _]limit|quota|high demand|overloaded|at capacity|stream disconnected|connection (error|failed|refused)|timed out|reconnecting|max_output_tokens/i;
 
 /** The class of an error that the agent reports only in words. Never pass it a reply. */
 export function causeOfMessage(message: string): FailureClass | undefined {
-  const byStatus = causeOfStatus(Number(/\bstatus:? (\d{3})\b/i.exec(message)?.[1]));
+  const byStatus = causeOfStatus(Number(/\b(?:status:?|HTTP) (\d{3})\b/i.exec(message)?.[1]));
   if (byStatus) return byStatus;
   if (CREDENTIAL.test(message)) return "CREDENTIAL_UNAVAILABLE";
   return UPSTREAM.test(message) ? "UPSTREAM_UNAVAILABLE" : undefined;

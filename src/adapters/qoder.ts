@@ -9,6 +9,7 @@ import type { Surroundings } from "../support/surroundings";
 import { causeOfMessage } from "./cause";
 import type { Adapter, Parser, Probe, TurnRequest } from "./contract";
 import { probeCli } from "./probe";
+import { directoriesBeyond } from "./readable";
 import { takeIfResult } from "./result-frame";
 import type { AdapterKind, CommonSettings } from "./settings";
 
@@ -33,6 +34,8 @@ function createQoder(name: string, settings: CommonSettings & QoderSettings, cal
     showsDelivery: false,
     enforcesRead: false,
     verified: "a stand-in program only; neither qoderclicn nor qodercli has been run",
+    efforts: "any",
+    staysInDirectory: true,
     limits: [
       "shows no boundary between delivery and start",
       "read access cannot be enforced",
@@ -40,13 +43,15 @@ function createQoder(name: string, settings: CommonSettings & QoderSettings, cal
     ],
     strips:
       /^(?:QODER_(?:AGENT_SDK_.*|WORKER_.*|SDK_AUTH_PAYLOAD_FILE|SESSION_ID|WORKING_DIR|PERMISSION_MODE)|QODERCLI_RUNTIME_PACKAGING)$/,
+    program: () => program()[0],
     defaultAccess: () => "write",
     chooseSessionId: randomUUID,
     normalizeSessionId(id: string): string {
       if (!id.startsWith("-")) return id;
       throw new Q2cError("BAD_PROVIDER_ID", `Qoder would read the session id "${id}" as a flag`);
     },
-    command: (turn: TurnRequest): Command => ({
+    resumeArgs: (id) => [...program(), "--resume", id],
+    command: (turn, { readable, images }): Command => ({
       argv: [
         ...program(),
         "-p",
@@ -59,6 +64,10 @@ function createQoder(name: string, settings: CommonSettings & QoderSettings, cal
         "--output-format",
         "json",
         ...(turn.model ? ["--model", turn.model] : []),
+        ...(turn.effort ? ["--reasoning-effort", turn.effort] : []),
+        ...turn.allow.flatMap((words) => ["--allowed-tools", `Bash(${words}:*)`]),
+        ...directoriesBeyond(turn.workspace, readable).flatMap((directory) => ["--add-dir", directory]),
+        ...images.flatMap(({ path }) => ["--attachment", path]),
       ],
     }),
     parser: qoderParser,

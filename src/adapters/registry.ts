@@ -3,21 +3,19 @@ import { keysBeyond } from "../config/load";
 import { Q2cError } from "../protocol/errors";
 import type { Surroundings } from "../support/surroundings";
 import { acpKind } from "./acp/adapter";
-import { GEMINI } from "./acp/presets/gemini";
-import { OPENCODE } from "./acp/presets/opencode";
+import { PRESETS } from "./acp/presets/index";
 import { CLAUDE } from "./claude/adapter";
 import { CODEX } from "./codex/adapter";
 import type { Adapter } from "./contract";
 import { INPROC, LOOPBACK } from "./loopback/adapter";
 import { QODER } from "./qoder";
 import type { AdapterKind, CommonSettings } from "./settings";
-import { settingsSchema, withVariables } from "./settings";
+import { fromHome, settingsSchema, withVariables } from "./settings";
 
 const BUILT_IN = new Map<string, AdapterKind>([
   ["codex", CODEX],
   ["claude", CLAUDE],
-  ["gemini", acpKind(GEMINI)],
-  ["opencode", acpKind(OPENCODE)],
+  ...[...PRESETS].map(([name, preset]) => [name, acpKind(preset)] as const),
   ["qoder", QODER],
   ["loopback", LOOPBACK],
   ["inproc", INPROC],
@@ -44,6 +42,11 @@ export class Adapters {
     return this.all.find((adapter) => adapter.name === name);
   }
 
+  /** For reading a turn's output. An adapter that has left the settings can only have been an ACP agent. */
+  forOutput(name: string): Adapter {
+    return this.find(name) ?? acpKind().create(name, {}, { cwd: "/", env: {} });
+  }
+
   get(name: string): ConfiguredAdapter {
     const adapter = this.find(name);
     if (adapter) return adapter;
@@ -51,7 +54,10 @@ export class Adapters {
   }
 }
 
-export async function loadAdapters({ config, readSection }: LoadedConfig, caller: Surroundings): Promise<Adapters> {
+export async function loadAdapters(
+  { home, config, readSection }: LoadedConfig,
+  caller: Surroundings,
+): Promise<Adapters> {
   const kinds = new Map(BUILT_IN);
   const saved = new Map<string, CommonSettings>();
   const unknownKeys: string[] = [];
@@ -63,7 +69,7 @@ export async function loadAdapters({ config, readSection }: LoadedConfig, caller
     unknownKeys.push(...keysBeyond(schema.shape, section).map((key) => `adapters.${name}.${key}`));
   }
   const all = [...kinds].map(([name, kind]) => {
-    const settings = withVariables(name, saved.get(name) ?? {}, caller.env);
+    const settings = withVariables(name, fromHome(home, saved.get(name) ?? {}), caller.env);
     if (!BUILT_IN.has(name) && !settings.cmd) {
       throw new Q2cError("CONFIG_INVALID", `"adapters.${name}" needs a "cmd" that starts the agent`, "q2c doctor");
     }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Receipt } from "../ack-gate/receipt";
+import { number } from "../support/fields";
 import { hasType } from "./frame-type";
 
 /** The closing frame that Qoder and Claude Code share, and that loopback imitates. */
@@ -10,14 +11,29 @@ export const resultFrame = z.looseObject({
   session_id: z.catch(z.string(), ""),
   result: z.catch(z.string(), ""),
   errors: z.catch(z.array(z.string()), []),
-  usage: z.catch(z.optional(z.object({ input_tokens: z.number(), output_tokens: z.number() })), undefined),
+  usage: z.catch(
+    z.optional(
+      z.object({
+        input_tokens: number,
+        output_tokens: number,
+        cache_read_input_tokens: z.catch(number, 0),
+        cache_creation_input_tokens: z.catch(number, 0),
+      }),
+    ),
+    undefined,
+  ),
 });
 
 export function takeResult(receipt: Receipt, frame: z.infer<typeof resultFrame>): void {
   const success = frame.is_error === false && frame.subtype === "success";
-  receipt.record = { success, sessionId: frame.session_id, text: frame.result };
+  receipt.record = { success, sessionId: frame.session_id };
   receipt.terminal = success ? "completed" : "failed";
-  receipt.usage = frame.usage;
+  const { usage } = frame;
+  receipt.spent.usage = usage && {
+    input_tokens: usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
+    cached_input_tokens: usage.cache_read_input_tokens,
+    output_tokens: usage.output_tokens,
+  };
   receipt.error = success ? undefined : frame.result || frame.errors.join("; ") || undefined;
 }
 
@@ -27,5 +43,7 @@ const isResult = hasType(/^result$/);
 export function takeIfResult(receipt: Receipt, value: unknown): void {
   if (!isResult(value)) return;
   const frame = resultFrame.safeParse(value);
-  if (frame.success) takeResult(receipt, frame.data);
+  if (!frame.success) return;
+  takeResult(receipt, frame.data);
+  receipt.account.say(frame.data.result);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { commandSchema } from "../config/schema";
+import { commandFrom, commandSchema } from "../config/schema";
 import { readVariable } from "../config/variables";
 import type { Argv } from "../process/launch";
 import { optionalText } from "../support/fields";
@@ -44,4 +44,9 @@ export function withVariables(name: string, saved: CommonSettings, env: Env): Co
     model: env[`${prefix}_MODEL`] || saved.model,
     cred_probe: env.Q2C_CRED_PROBE || saved.cred_probe,
   };
+}
+
+/** A relative path in the file starts at the home, so that no checkout can supply the program. */
+export function fromHome(home: string, saved: CommonSettings): CommonSettings {
+  return { ...saved, cmd: saved.cmd && commandFrom(home, saved.cmd) };
 }

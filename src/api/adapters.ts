@@ -1,3 +1,6 @@
+import { builtInAdapters } from "../adapters/registry";
+import { findProgram } from "../process/find";
+import type { Env, Surroundings } from "../support/surroundings";
 import type { Call } from "../transport/context";
 import { loadContext } from "../transport/context";
 import type { Abortable } from "./options";
@@ -32,4 +35,21 @@ export async function listAdapters(call: Call, options: Abortable = {}): Promise
     verified: adapter.verified,
   }));
   return { adapters };
+}
+
+/** The real agents whose programs are there. Nothing is run. */
+export async function installedAgents(call: Call): Promise<string[]> {
+  const { adapters } = await loadContext(call);
+  return adapters.all
+    .filter(({ live, program }) => live && program && findProgram(program(), call))
+    .map(({ name }) => name);
+}
+
+/** The variables by which an MCP host would have named its session in a shell, from a tool call's `_meta`. */
+export function sessionVariablesOf(caller: Surroundings, meta: Readonly<Record<string, unknown>>): Env {
+  const named = builtInAdapters(caller).flatMap(({ host, sessionVariable }) => {
+    const id = host?.mcpSessionKey && meta[host.mcpSessionKey];
+    return sessionVariable && typeof id === "string" ? [[sessionVariable, id]] : [];
+  });
+  return Object.fromEntries(named);
 }

@@ -1,61 +1,50 @@
-import type { Draft } from "../protocol/draft";
-import { isDraftField, validateDraft } from "../protocol/draft";
-import { Q2cError } from "../protocol/errors";
-import { isObject, locateJsonError, tryJson } from "../support/schema";
-import type { Prepared, Preparer } from "../transport/intake/prepare";
-import type { Input } from "./input";
+import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { randomHex } from "../protocol/ids";
+import { FILE_MODE, removeFile } from "../support/durable";
+import type { Call } from "../transport/context";
+import type { Input, Piped } from "./input";
+import { readChunks } from "./input";
 
-export const BATCH_INPUT: Input = { flag: "--batch", maxBytes: 256 * 1024 * 1024, tooLarge: "LIMIT_EXCEEDED" };
+const BATCH_INPUT: Input = { flag: "--batch", maxBytes: 256 * 1024 * 1024, tooLarge: "LIMIT_EXCEEDED" };
+const CHUNK_BYTES = 64 * 1024;
 
-export type Line = Prepared & { line: number };
-
-/** Checks a whole batch file before anything is stored. An error names its line. */
-export async function prepareBatch(file: string, text: string, preparer: Preparer): Promise<Line[]> {
-  const lines: Line[] = [];
-  const owners = new Map<string, Line>();
-  for (const [index, source] of text.split(/\r\n?|\n/).entries()) {
-    if (source.trim() === "") continue;
-    try {
-      const line = { ...(await preparer.prepare(await parseLine(source))), line: index + 1 };
-      refuseConflict(owners, line);
-      lines.push(line);
-    } catch (error) {
-      if (!(error instanceof Q2cError)) throw error;
-      throw new Q2cError(
-        error.code,
-        `${file === "-" ? "stdin" : file}, line ${index + 1}: ${error.message}`,
-        error.next,
-      );
-    }
-  }
-  if (lines.length === 0) throw new Q2cError("BAD_ENVELOPE", `${file} holds no handoff`);
-  return lines;
+/** The lines of a batch, which are read twice: to check them all, and then to send them. */
+export interface BatchSource {
+  name: string;
+  lines(): Iterable<[number: number, bytes: Buffer]>;
+  close(): void;
 }
 
-async function parseLine(source: string): Promise<Draft> {
-  const json = tryJson(source);
-  if (json === undefined) {
-    const { column, cause } = await locateJsonError(source);
-    throw new Q2cError(
-      "BAD_ENVELOPE",
-      `not JSON at column ${column} (${cause}); a batch holds one JSON object on each line`,
-    );
+export async function openBatch(call: Call, batch: string | readonly object[], piped: Piped): Promise<BatchSource> {
+  if (typeof batch !== "string") {
+    const lines = batch.map((line, index): [number, Buffer] => [index + 1, Buffer.from(JSON.stringify(line))]);
+    return { name: "the batch", lines: () => lines, close: () => {} };
   }
-  if (!isObject(json)) throw new Q2cError("BAD_ENVELOPE", "a batch holds one JSON object on each line");
-  // Exporters write an unset field as null or "".
-  const isUnset = ([key, value]: [string, unknown]): boolean =>
-    (value === null || value === "") && key !== "payload" && isDraftField(key);
-  return validateDraft(Object.fromEntries(Object.entries(json).filter((entry) => !isUnset(entry))));
+  // A copy with no name: a pipe cannot be read twice, a file could change, and either may not fit in memory.
+  const path = join(call.env.TMPDIR || "/tmp", `q2c-batch-${randomHex(16)}`);
+  const file = openSync(path, "wx+", FILE_MODE);
+  try {
+    removeFile(path);
+    for await (const chunk of readChunks(call, batch, BATCH_INPUT, piped)) writeFileSync(file, chunk);
+  } catch (error) {
+    closeSync(file);
+    throw error;
+  }
+  return { name: batch === "-" ? "stdin" : batch, lines: () => linesOf(file), close: () => closeSync(file) };
 }
 
-function refuseConflict(owners: Map<string, Line>, line: Line): void {
-  const { idempotency_key, request_id } = line.draft;
-  for (const name of [idempotency_key && `key ${idempotency_key}`, request_id && `id ${request_id}`]) {
-    if (!name) continue;
-    const first = owners.get(name) ?? line;
-    owners.set(name, first);
-    if (first.fingerprint !== line.fingerprint) {
-      throw new Q2cError("IDEMPOTENCY_CONFLICT", `line ${first.line} has the same ${name} and different content`);
-    }
+/** Lines end at LF, CRLF or CR. */
+function* linesOf(file: number): Generator<[number, Buffer]> {
+  const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  let [number, position, rest] = [0, 0, ""];
+  for (let read = 1; read > 0; position += read) {
+    read = readSync(file, chunk, 0, CHUNK_BYTES, position);
+    // The LF of a CRLF may be in the next chunk.
+    if (read > 1 && chunk[read - 1] === 0x0d) read--;
+    const [first = "", ...others] = chunk.toString("latin1", 0, read).split(/\r\n?|\n/);
+    const lines = [rest + first, ...others];
+    rest = read > 0 ? (lines.pop() ?? "") : "";
+    for (const line of lines) yield [++number, Buffer.from(line, "latin1")];
   }
 }

@@ -1,22 +1,24 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod/mini";
-import type { Handoff } from "../ledger/handoff";
+import { Q2cError } from "../protocol/errors";
+import { sha256 } from "../protocol/ids";
 import { text } from "../support/fields";
-import { continueInBackground } from "../transport/background";
-import type { Call } from "../transport/context";
-import { loadContext } from "../transport/context";
-import { enqueue } from "../transport/intake/enqueue";
+import type { Call, Context } from "../transport/context";
+import { loadContextToAct } from "../transport/context";
 import { Preparer } from "../transport/intake/prepare";
-import { DEFAULT_JOBS, inLanes } from "../transport/lanes";
-import type { Line } from "./batch-file";
-import { BATCH_INPUT, prepareBatch } from "./batch-file";
+import { DEFAULT_JOBS } from "../transport/lanes";
+import type { BatchSource } from "./batch-file";
+import { openBatch } from "./batch-file";
+import { parseLine } from "./batch-line";
 import type { Piped } from "./input";
-import { readText } from "./input";
+import { asText } from "./input";
+import { KeyTable } from "./key-table";
+import type { Item, Many, ManyControls } from "./many";
+import { MANY_CONTROLS, sendMany } from "./many";
 import type { OptionsOf } from "./options";
-import { callback, checkOptions, count, timeoutMsOf } from "./options";
-import type { Report } from "./report";
-import { RECEIVING, WAITING, waits } from "./send";
-import type { WaitControls } from "./wait";
-import { reportWithoutWaiting, WAIT_CONTROLS, waitForReply } from "./wait";
+import { checkOptions, count, timeoutMsOf } from "./options";
+import { OrderReader } from "./order";
+import { RECEIVING, WAITING, waits } from "./send-options";
 
 const BATCH = {
   /** A file of JSON Lines, or else the same objects in an array. */
@@ -26,56 +28,75 @@ const BATCH = {
   ...WAITING,
 };
 
-export type BatchReport = Report & { line: number };
+export type BatchOptions = OptionsOf<typeof BATCH> & Piped & ManyControls;
 
-export type BatchOptions = OptionsOf<typeof BATCH> &
-  Piped &
-  Omit<WaitControls, "deliver"> & {
-    /** As for `send`, and called for each line when it comes to rest. */
-    deliver?(report: BatchReport): unknown;
-  };
-
-export async function collectBatch(call: Call, options: BatchOptions): Promise<BatchReport[]> {
-  const reports: BatchReport[] = [];
-  await sendBatch(call, options, (report) => reports.push(report));
-  return reports.sort((a, b) => a.line - b.line);
+/** Checks the whole batch, and only then sends it. Calls `onDone` as each handoff comes to rest. */
+export async function sendBatch(call: Call, options: BatchOptions, onDone: Many["onDone"]): Promise<void> {
+  checkOptions({ ...BATCH, ...MANY_CONTROLS }, options);
+  const context = await loadContextToAct(call);
+  timeoutMsOf(context, options.timeout);
+  const signal = AbortSignal.any([options.signal, options.drain].filter((given) => given !== undefined));
+  const source = await openBatch(call, options.batch, { ...options, signal });
+  try {
+    const items = itemReader(context, source, options);
+    await checkAll(source, items(), signal);
+    await sendMany(context, items(), { ...options, jobs: options.jobs ?? DEFAULT_JOBS, onDone });
+  } finally {
+    source.close();
+  }
 }
 
-/** Calls `onDone` as each handoff comes to rest. Handoffs to one session go in the order of the lines. */
-export async function sendBatch(
-  call: Call,
-  options: BatchOptions,
-  onDone: (report: BatchReport) => void,
-): Promise<void> {
-  checkOptions({ ...BATCH, ...WAIT_CONTROLS, stdin: callback }, options);
-  const { batch, jobs = DEFAULT_JOBS, model, access, signal } = options;
-  const context = await loadContext(call);
-  const timeoutMs = timeoutMsOf(context, options.timeout);
-  const preparer = new Preparer(context, { model, access, waits: waits(options) });
-  const lines = await (typeof batch === "string"
-    ? prepareBatch(batch, await readText(call, batch, BATCH_INPUT, options), preparer)
-    : prepareBatch("the batch", batch.map((line) => JSON.stringify(line)).join("\n"), preparer));
-  const detached: Handoff[] = [];
-
-  const sendLine = async (prepared: Line): Promise<Report> => {
-    const deliver = (report: Report): unknown => options.deliver?.({ ...report, line: prepared.line });
-    const taken = await enqueue(context, prepared);
-    if (waits(options)) return waitForReply(context, taken, { ...options, timeoutMs, deliver });
-    const { report, inFlight } = reportWithoutWaiting(context, taken);
-    if (options.detach) detached.push(...inFlight);
-    await deliver(report);
-    return report;
+function itemReader(context: Context, source: BatchSource, options: BatchOptions): () => AsyncGenerator<Item> {
+  const preparer = new Preparer(context, { waits: waits(options), detach: options.detach });
+  const reader = new OrderReader(context, { signal: options.signal });
+  const shared = Object.fromEntries(Object.entries(options).filter(([name]) => name in RECEIVING));
+  const itemOf = async (line: number, bytes: Buffer): Promise<Item | undefined> => {
+    const written = asText(bytes, "it");
+    if (written.trim() === "") return undefined;
+    const { options: own, envelope } = await parseLine(written);
+    const order = await reader.read({ ...shared, ...own }, envelope);
+    return {
+      line,
+      draft: order.draft,
+      session: await preparer.addresses.knownReceiver(order.draft),
+      timeoutMs: timeoutMsOf(context, own.timeout ?? options.timeout),
+      prepare: () => preparer.prepare(order).catch((error: unknown) => rethrowAt(source, line, error)),
+    };
   };
-
-  await context.home.ensure();
-  await inLanes(lines, laneOf, jobs, async (prepared) => {
-    if (!signal?.aborted) onDone({ ...(await sendLine(prepared)), line: prepared.line });
-  });
-  await continueInBackground(context, detached, jobs);
+  return async function* () {
+    for (const [line, bytes] of source.lines()) {
+      const item = await itemOf(line, bytes).catch((error: unknown) => rethrowAt(source, line, error));
+      if (item) yield item;
+    }
+  };
 }
 
-/** Repeats of one key share a lane too, so that the first of them is the one created. */
-function laneOf(line: Line): unknown {
-  if ("handoff" in line && !line.newSession) return line.handoff.envelope.receiver;
-  return line.draft.idempotency_key ?? line.draft.request_id ?? line.line;
+async function checkAll(source: BatchSource, items: AsyncIterable<Item>, signal: AbortSignal): Promise<void> {
+  const keys = new KeyTable();
+  let checked = 0;
+  for await (const { line, draft, prepare } of items) {
+    const { fingerprints, terms, settle } = (await prepare()).identity;
+    for (const name of [
+      draft.idempotency_key && `key ${draft.idempotency_key}`,
+      draft.request_id && `id ${draft.request_id}`,
+    ]) {
+      const first = name && keys.conflictOf(name, sha256(fingerprints[0] + settle(terms)), line);
+      if (first)
+        rethrowAt(
+          source,
+          line,
+          new Q2cError("IDEMPOTENCY_CONFLICT", `line ${first} has the same ${name} and different content`),
+        );
+    }
+    // Nothing here waits on the system, so an abort would otherwise go unheard.
+    if (++checked % 1000 === 0) await breathe();
+    signal.throwIfAborted();
+  }
+  if (checked === 0) throw new Q2cError("BAD_ENVELOPE", `${source.name} holds no handoff`);
+}
+
+function rethrowAt({ name }: BatchSource, line: number, error: unknown): never {
+  throw error instanceof Q2cError
+    ? new Q2cError(error.code, `${name}, line ${line}: ${error.message}`, error.next)
+    : error;
 }

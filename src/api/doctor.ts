@@ -12,12 +12,15 @@ import { excerpt } from "../security/redact";
 import { auditSessions } from "../sessions/audit";
 import { exists } from "../support/durable";
 import { succeeds } from "../support/errno";
+import { optionalFlag } from "../support/fields";
 import type { Call } from "../transport/context";
 import { loadContext } from "../transport/context";
+import { notLive } from "../transport/intake/parties";
 import { checkCredential } from "../transport/preflight";
 import { VERSION } from "../version";
 import type { Abortable } from "./options";
 import { checkOptions } from "./options";
+import type { Trial } from "./trial";
 
 const MAX_DETAIL_CHARS = 300;
 
@@ -25,6 +28,8 @@ interface AdapterHealth extends Omit<Probe, "credentialDetail"> {
   live: boolean;
   credential_detail: string;
   limits: readonly string[];
+  /** Set when the CLI is older than q2c's guarantees need. */
+  upgrade?: string;
 }
 
 export interface Diagnosis {
@@ -33,19 +38,26 @@ export interface Diagnosis {
   protocol_version: string;
   home_writable: boolean;
   config: { source: string; unknown_keys: string[] };
-  ledger: "ok" | "ABSENT" | "DAMAGED";
-  trace: "ok" | "ABSENT" | "DAMAGED";
+  ledger: { state: "ok" | "ABSENT" | "DAMAGED"; records: number; path: string };
+  trace: { present: boolean; path: string };
   checked: { handoffs: number; events: number };
   problems: Problem[];
   adapters: Record<string, AdapterHealth>;
-  secret_scan: { payloads_suspected: string[] };
+  /** The settings whose values look like credentials. */
+  secret_scan: string[];
+  payloads_suspected: string[];
+  /** With `live`: how each installed agent did in a real handoff and a follow-up. */
+  live?: Record<string, Trial>;
 }
 
-export async function doctor(call: Call, options: Abortable = {}): Promise<Diagnosis> {
-  checkOptions({}, options);
+export type DoctorOptions = Abortable & { live?: boolean };
+
+export async function doctor(call: Call, options: DoctorOptions = {}): Promise<Diagnosis> {
+  checkOptions({ live: optionalFlag }, options);
   const context = await loadContext(call);
   const { home, source, unknownKeys } = context;
   const { all } = context.adapters;
+  if (options.live && !context.config.live) throw notLive("each installed agent");
   const present = home.check();
   const runProbe: RunProbe = (argv) =>
     runHelper(argv, { cwd: call.cwd, env: agentEnvironment(all, call.env) }, { timeoutMs: probeTimeoutMs(call.env) });
@@ -54,6 +66,8 @@ export async function doctor(call: Call, options: Abortable = {}): Promise<Diagn
   );
   const { handoffs = 0, events = 0, suspected = [], problems = [] } = present ? auditLedger(home) : {};
   if (present && exists(home.path("sessions")) && exists(home.path("labels"))) problems.push(...auditSessions(home));
+  const installed = adapters.flatMap(([name, { live, found }]) => (live && found ? name : []));
+  const live = options.live ? await (await import("./trial")).tryAgents(call, installed, options.signal) : undefined;
   const health = problems.length > 0 ? "DAMAGED" : present ? "ok" : "ABSENT";
   return {
     home: home.root,
@@ -61,12 +75,14 @@ export async function doctor(call: Call, options: Abortable = {}): Promise<Diagn
     protocol_version: PROTOCOL_VERSION,
     home_writable: isWritable(present ? home.store : home.root),
     config: { source, unknown_keys: [...unknownKeys, ...context.adapters.unknownKeys] },
-    ledger: health,
-    trace: health,
+    ledger: { state: health, records: handoffs, path: home.store },
+    trace: { present, path: home.path("handoffs") },
     checked: { handoffs, events },
     problems,
     adapters: Object.fromEntries(adapters),
-    secret_scan: { payloads_suspected: suspected },
+    secret_scan: context.secretKeys().map((key) => `"${key}" in config.json holds what looks like a credential`),
+    payloads_suspected: suspected,
+    live,
   };
 }
 
@@ -75,7 +91,10 @@ async function examine(call: Call, adapter: ConfiguredAdapter, runProbe: RunProb
     adapter.probe(runProbe),
     checkCredential(call, adapter),
   ]);
+  const { oldestVersion = "" } = adapter;
+  const isOld = probe.version !== "" && probe.version.localeCompare(oldestVersion, "en", { numeric: true }) < 0;
   const health = {
+    upgrade: isOld ? `q2c's guarantees need version ${oldestVersion} or later; upgrade ${adapter.name}` : undefined,
     live: adapter.live,
     ...probe,
     credential_detail: excerpt(credentialDetail, MAX_DETAIL_CHARS),

@@ -1,6 +1,6 @@
 import { Q2cError } from "../protocol/errors";
-import { excerpt, redact } from "../security/redact";
-import { errnoOf, messageOf } from "../support/errno";
+import { redact, shorten } from "../security/redact";
+import { errnoOf, isDiskFull, messageOf } from "../support/errno";
 import type { Call } from "../transport/context";
 
 const MAX_DETAIL_CHARS = 2000;
@@ -10,7 +10,8 @@ export async function explainError(error: unknown, call: Call): Promise<Q2cError
   const { code, message, next } = error instanceof Q2cError ? error : await classify(error, call);
   const explained = new Q2cError(
     code,
-    excerpt(message, MAX_DETAIL_CHARS),
+    // The id that the next command names is one that q2c has found, and no secret.
+    shorten(redact(message, next?.split(" ").slice(2)), MAX_DETAIL_CHARS),
     next,
     error instanceof Q2cError ? undefined : { cause: error },
   );
@@ -21,7 +22,7 @@ export async function explainError(error: unknown, call: Call): Promise<Q2cError
 
 async function classify(error: unknown, call: Call): Promise<Q2cError> {
   const errno = errnoOf(error);
-  if (errno === "ENOSPC" || errno === "EDQUOT")
+  if (isDiskFull(error))
     return new Q2cError("DISK_FULL", `the disk is full (${messageOf(error)}); free some space`, "q2c recover");
   if (!["EROFS", "EACCES", "EPERM"].includes(errno))
     return new Q2cError(errno ? "IO_ERROR" : "INTERNAL_ERROR", messageOf(error), "q2c doctor");
@@ -33,5 +34,5 @@ async function classify(error: unknown, call: Call): Promise<Q2cError> {
 async function sandboxAdvice(call: Call): Promise<string> {
   const adapters = (await import("../adapters/registry")).builtInAdapters(call);
   const hosts = adapters.filter(({ sessionVariable }) => sessionVariable && call.env[sessionVariable]);
-  return hosts.map(({ host }) => (host ? `. ${host.sandboxRule()}` : "")).join("");
+  return hosts.map(({ host }) => (host?.sandboxRule ? `. ${host.sandboxRule()}` : "")).join("");
 }

@@ -1,5 +1,4 @@
-import { readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import type { Host, Registration } from "../adapters/contract";
 import { builtInAdapters, loadAdapters } from "../adapters/registry";
 import { loadConfig } from "../config/load";
 import { configPath } from "../config/path";
@@ -7,13 +6,15 @@ import { configSchema } from "../config/schema";
 import type { Imported } from "../import/python-home";
 import { packageFile } from "../process/self";
 import { usage } from "../protocol/errors";
-import { createExclusively, exists, makeDirectory } from "../support/durable";
+import { createExclusively, exists } from "../support/durable";
 import { optionalText } from "../support/fields";
 import type { Call } from "../transport/context";
 import type { Abortable, OptionsOf } from "./options";
 import { checkOptions } from "./options";
+import type { InstalledSkill } from "./skill";
+import { installSkill } from "./skill";
 
-const INIT = { skill: optionalText };
+const INIT = { skill: optionalText, mcp: optionalText };
 
 export type InitOptions = OptionsOf<typeof INIT> & Abortable;
 
@@ -23,13 +24,15 @@ export interface InitResult {
   home: string;
   existing: boolean;
   imported?: Imported;
-  skill?: { path: string; installed: boolean };
+  skill?: InstalledSkill;
+  /** For the user to apply, since q2c edits no other tool's settings. */
+  mcp?: Registration;
 }
 
 export async function init(call: Call, options: InitOptions = {}): Promise<InitResult> {
   checkOptions(INIT, options);
   const { home } = call;
-  const skillPath = options.skill === undefined ? undefined : skillPathOf(call, options.skill);
+  const [skillHost, mcpHost] = (["skill", "mcp"] as const).map((flag) => hostOf(call, flag, options[flag]));
   await loadAdapters(await loadConfig(home.root, call.env), call);
   const imported = home.needsImport()
     ? await (await import("../import/python-home")).importPythonHome(home)
@@ -39,20 +42,29 @@ export async function init(call: Call, options: InitOptions = {}): Promise<InitR
   const existing =
     exists(config) || !(await createExclusively(config, `${JSON.stringify(configSchema.parse({}), null, 2)}\n`));
   if (!existing) home.noteSideEffect();
-  const skill = skillPath === undefined ? undefined : { path: skillPath, installed: await installSkill(skillPath) };
-  return { status: "ok", config, home: home.root, existing, imported, skill };
+  const skill = skillHost && (await installSkill(skillHost));
+  return {
+    status: "ok",
+    config,
+    home: home.root,
+    existing,
+    imported,
+    skill,
+    mcp: mcpHost && registrationOf(call, mcpHost),
+  };
 }
 
-function skillPathOf(call: Call, agent: string): string {
+function hostOf(call: Call, flag: string, agent: string | undefined): Host | undefined {
   const hosts = builtInAdapters(call).filter(({ host }) => host);
-  const directory = hosts.find(({ name }) => name === agent)?.host?.skillsDir();
-  if (directory === undefined)
-    throw usage(`--skill takes ${hosts.map(({ name }) => name).join(" or ")}, not "${agent}"`);
-  return join(directory, "q2c", "SKILL.md");
+  const host = hosts.find(({ name }) => name === agent)?.host;
+  if (agent !== undefined && !host)
+    throw usage(`--${flag} takes ${hosts.map(({ name }) => name).join(", ")}; not "${agent}"`);
+  return host;
 }
 
-async function installSkill(path: string): Promise<boolean> {
-  if (exists(path)) return false;
-  makeDirectory(dirname(path));
-  return createExclusively(path, readFileSync(packageFile("docs", "SKILL.md")));
+function registrationOf(call: Call, host: Host): Registration {
+  // Whole paths, because a desktop application has another PATH than a shell, and may be passed no Q2C_HOME.
+  const argv = [process.execPath, packageFile("bin", "q2c"), "--home", call.home.root, "--mcp"];
+  const logins = builtInAdapters(call).flatMap((adapter) => adapter.host?.loginVariables ?? []);
+  return host.mcpRegistration(argv, ["Q2C_LIVE", ...logins]);
 }

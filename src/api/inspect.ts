@@ -1,19 +1,19 @@
 import type { Verification } from "../artifacts/verify";
+import { unverifiedAttempt } from "../handoff/attempt-files";
 import type { Liveness } from "../handoff/turn";
 import { Handoff } from "../ledger/handoff";
-import { lookUp } from "../ledger/lookup";
 import type { State } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
+import { optionalFlag } from "../support/fields";
 import type { RecordView } from "../trace/record-view";
 import { recordView } from "../trace/record-view";
 import type { Snapshot } from "../trace/snapshot";
 import type { TraceView } from "../trace/views";
 import { traceView } from "../trace/views";
 import type { Call } from "../transport/context";
-import { checkHome } from "./call";
 import type { Abortable } from "./options";
-import { checkId, checkOptions } from "./options";
-import { readableReply, takeSnapshot, whyAbsent } from "./snapshot";
+import { checkOptions } from "./options";
+import { findToShow, takeSnapshot } from "./snapshot";
 
 export interface Inspection {
   home: string;
@@ -36,25 +36,33 @@ export interface AbsentInspection {
   state?: State;
 }
 
-export async function inspect(call: Call, id: string, options: Abortable = {}): Promise<Inspection | AbsentInspection> {
+export type ReplyOptions = Abortable & { unverified?: boolean };
+
+export async function inspect(
+  call: Call,
+  id?: string,
+  options: Abortable = {},
+): Promise<Inspection | AbsentInspection> {
   return (await inspectWithSnapshot(call, id, options)).result;
 }
 
 /** Also gives what the text form shows beside the result. */
 export async function inspectWithSnapshot(
   call: Call,
-  id: string,
+  id: string | undefined,
   options: Abortable,
-): Promise<{ result: AbsentInspection } | { result: Inspection; snapshot: Snapshot; reply?: string }> {
+): Promise<{ result: AbsentInspection } | ({ result: Inspection } & Shown)> {
   checkOptions({}, options);
-  const home = await checkHome(call);
-  const handoff = lookUp(home, checkId(id));
+  const { home } = call;
+  const handoff = await findToShow(call, id);
   if (!(handoff instanceof Handoff)) {
-    const why = await whyAbsent(home, id, handoff);
-    const absent = { home: home.root, request_id: id.trim(), record: null, trace: null };
-    return { result: { ...absent, artifact_verification: [], why, purged: handoff?.purged, state: handoff?.state } };
+    const { request_id, why, tombstone } = handoff;
+    const absent = { home: home.root, request_id, record: null, trace: null };
+    return {
+      result: { ...absent, artifact_verification: [], why, purged: tombstone?.purged, state: tombstone?.state },
+    };
   }
-  const reply = readableReply(handoff);
+  const reply = handoff.readableReply();
   const snapshot = takeSnapshot(handoff);
   const result = {
     home: home.root,
@@ -64,19 +72,27 @@ export async function inspectWithSnapshot(
     trace: traceView(snapshot),
     artifact_verification: await verify(call, snapshot),
   };
-  return { result, snapshot, reply };
+  return { result, snapshot, reply, unverified: () => handoff.readableReply("unverified") };
 }
 
-/** The reply that passed the gates. Reading it acknowledges nothing. */
-export async function readReply(call: Call, id: string, options: Abortable = {}): Promise<string> {
-  checkOptions({}, options);
-  const home = await checkHome(call);
-  const handoff = lookUp(home, checkId(id));
-  if (!(handoff instanceof Handoff)) throw new Q2cError("NO_REPLY", await whyAbsent(home, id, handoff), "q2c list");
-  const reply = readableReply(handoff);
+export interface Shown {
+  snapshot: Snapshot;
+  reply?: string;
+  unverified(): string | undefined;
+}
+
+/** The reply that passed the gates or, on request and if there is none, the text that did not. Reading acknowledges nothing. */
+export async function readReply(call: Call, id?: string, options: ReplyOptions = {}): Promise<string> {
+  checkOptions({ unverified: optionalFlag }, options);
+  const handoff = await findToShow(call, id);
+  if (!(handoff instanceof Handoff)) throw new Q2cError("NO_REPLY", handoff.why, "q2c list");
+  const reply = handoff.readableReply() ?? (options.unverified ? handoff.readableReply("unverified") : undefined);
   if (reply !== undefined) return reply;
-  const detail = `${handoff.id} is ${handoff.record.state} and has no reply that passed the gates`;
-  throw new Q2cError("NO_REPLY", detail, `q2c trace ${handoff.id}`);
+  const detail = `${handoff.id} is ${handoff.record.state} and has no reply${options.unverified ? "" : " that passed the gates"}`;
+  const next = unverifiedAttempt(handoff.record)
+    ? `q2c inspect ${handoff.id} --reply --unverified`
+    : `q2c trace ${handoff.id}`;
+  throw new Q2cError("NO_REPLY", detail, next);
 }
 
 async function verify(caller: Call, { record, header }: Snapshot): Promise<Verification[]> {

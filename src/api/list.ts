@@ -1,11 +1,9 @@
 import * as z from "zod/mini";
-import type { Home } from "../ledger/home";
-import type { Row } from "../ledger/index-file";
-import { listRows } from "../ledger/listing";
+import { describeRow, listRows } from "../ledger/listing";
 import type { State } from "../protocol/enums";
 import { CALLER, isOneOf, STATES } from "../protocol/enums";
 import { usage } from "../protocol/errors";
-import { parseMoment } from "../protocol/time";
+import { isoTime, parseMoment } from "../protocol/time";
 import { isTerminalState } from "../protocol/transitions";
 import { optionalText, text } from "../support/fields";
 import { didYouMean } from "../support/suggest";
@@ -15,7 +13,13 @@ import { Damage } from "./damage";
 import type { OptionsOf, Tolerant } from "./options";
 import { callback, checkOptions, count } from "./options";
 
-const LIST = { state: z.optional(z.array(text)), session: optionalText, since: optionalText, limit: count };
+export const LIST = {
+  state: z.optional(z.array(text)),
+  session: optionalText,
+  since: optionalText,
+  grep: optionalText,
+  limit: count,
+};
 
 export type ListOptions = OptionsOf<typeof LIST> & Tolerant;
 
@@ -25,23 +29,32 @@ export interface Listing {
   counts_by_state: Partial<Record<State, number>>;
   in_flight: string[];
   records: Record<string, State>;
+  /** Newest first. */
+  rows: ListRow[];
   damaged?: string[];
 }
 
-export type { Row };
-
-export async function list(call: Call, options: ListOptions = {}): Promise<Listing> {
-  return (await listWithRows(call, options)).listing;
+export interface ListRow {
+  request_id: string;
+  state: State;
+  created_at: string;
+  sender: string;
+  receiver: string;
+  /** The git work tree that it was sent from, else the directory. */
+  project: string;
+  /** The start of the payload's first line, redacted. */
+  subject: string;
 }
 
-export async function listWithRows(call: Call, options: ListOptions): Promise<{ listing: Listing; rows: Row[] }> {
+export async function list(call: Call, options: ListOptions = {}): Promise<Listing> {
   checkOptions({ ...LIST, onDamage: callback }, options);
-  const { state, session, since, limit } = options;
+  const { state, session, since, grep, limit } = options;
   const home = await checkHome(call);
   const damage = new Damage(options);
   const filter = {
     states: state && (await Promise.all(state.flatMap((typed) => typed.split(",")).map(stateOf))),
-    session: session === undefined ? undefined : await sessionOf(home, session),
+    session: session === undefined ? undefined : await sessionOf(call, session),
+    matches: grep === undefined ? undefined : (await import("../ledger/grep")).holdsText(home, grep),
     sinceMs: since === undefined ? undefined : parseMoment("--since", since, Date.now(), -1),
     limit,
   };
@@ -54,7 +67,11 @@ export async function listWithRows(call: Call, options: ListOptions): Promise<{ 
   }
   const in_flight = rows.filter(({ state }) => !isTerminalState(state)).map(({ id }) => id);
   const ledger = damage.field.damaged ? "DAMAGED" : home.check() ? "ok" : "ABSENT";
-  return { rows, listing: { home: home.root, ledger, counts_by_state, in_flight, records, ...damage.field } };
+  const listed = rows.map((row): ListRow => {
+    const { id, state, createdMs, sender, receiver, project, subject } = describeRow(home, row);
+    return { request_id: id, state, created_at: isoTime(createdMs), sender, receiver, project, subject };
+  });
+  return { home: home.root, ledger, counts_by_state, in_flight, records, rows: listed, ...damage.field };
 }
 
 async function stateOf(typed: string): Promise<State> {
@@ -63,6 +80,6 @@ async function stateOf(typed: string): Promise<State> {
   throw usage(`no state "${typed}"${(await didYouMean(state, STATES)) || `; there are ${STATES.join(", ")}`}`);
 }
 
-async function sessionOf(home: Home, address: string): Promise<string> {
-  return address === CALLER ? address : (await (await import("../sessions/address")).mustFindSession(home, address)).id;
+async function sessionOf(call: Call, address: string): Promise<string> {
+  return address === CALLER ? address : (await (await import("../sessions/address")).mustFindSession(call, address)).id;
 }

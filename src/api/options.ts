@@ -19,11 +19,11 @@ export interface Tolerant extends Abortable {
 
 export const count = z.optional(z.int().check(z.minimum(1)));
 export const callback = z.optional(z.custom((value) => typeof value === "function", "must be a function"));
-const signal = z.optional(z.custom((value) => value instanceof AbortSignal, "must be an AbortSignal"));
+export const abortSignal = z.optional(z.custom((value) => value instanceof AbortSignal, "must be an AbortSignal"));
 
 /** Refuses options that are misspelt or of the wrong type, so that none is ever ignored. */
 export function checkOptions(shape: z.core.$ZodLooseShape, options: Abortable): void {
-  const parsed = z.strictObject({ ...shape, signal }).safeParse(options);
+  const parsed = z.strictObject({ ...shape, signal: abortSignal }).safeParse(options);
   if (!parsed.success) throw usage(`in the options, ${describeIssue(parsed.error)}`);
   options.signal?.throwIfAborted();
 }

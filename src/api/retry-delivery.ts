@@ -6,7 +6,7 @@ import { Q2cError } from "../protocol/errors";
 import { isTerminalState } from "../protocol/transitions";
 import { optionalText } from "../support/fields";
 import type { Call } from "../transport/context";
-import { loadContext } from "../transport/context";
+import { loadContextToAct } from "../transport/context";
 import type { OptionsOf } from "./options";
 import { checkId, checkOptions, timeoutMsOf } from "./options";
 import type { Report } from "./report";
@@ -19,7 +19,7 @@ export type RetryOptions = OptionsOf<typeof RETRY> & WaitControls;
 
 export async function retryDelivery(call: Call, id: string, options: RetryOptions = {}): Promise<Report> {
   checkOptions({ ...RETRY, ...WAIT_CONTROLS }, options);
-  const context = await loadContext(call);
+  const context = await loadContextToAct(call);
   const timeoutMs = timeoutMsOf(context, options.timeout);
   const stored = await mustLookUp(context.home, checkId(id));
   const { request_id, state } = summaryOf(stored);

@@ -1,6 +1,5 @@
 import type { TraceEvent } from "../handoff/events";
 import { Handoff } from "../ledger/handoff";
-import { lookUp } from "../ledger/lookup";
 import { Q2cError, usage } from "../protocol/errors";
 import { optionalFlag } from "../support/fields";
 import type { Snapshot } from "../trace/snapshot";
@@ -8,10 +7,9 @@ import type { TraceView } from "../trace/views";
 import { traceView } from "../trace/views";
 import type { Call } from "../transport/context";
 import { VERSION } from "../version";
-import { checkHome } from "./call";
 import type { Abortable } from "./options";
-import { callback, checkId, checkOptions } from "./options";
-import { takeSnapshot, whyAbsent } from "./snapshot";
+import { callback, checkOptions } from "./options";
+import { findToShow, takeSnapshot } from "./snapshot";
 
 export type ExportFormat = "mermaid" | "otlp";
 
@@ -30,7 +28,7 @@ export type AbsentTrace = Partial<Record<Exclude<keyof TraceView, "request_id" |
   purged?: true;
 };
 
-export async function trace(call: Call, id: string, options: TraceOptions = {}): Promise<TraceView | AbsentTrace> {
+export async function trace(call: Call, id?: string, options: TraceOptions = {}): Promise<TraceView | AbsentTrace> {
   const found = await traceSnapshot(call, id, options);
   return "record" in found ? traceView(found) : found;
 }
@@ -47,13 +45,21 @@ export async function exportTrace(
   throw new Q2cError("NO_SUCH_REQUEST", found.why, "q2c list");
 }
 
-export async function traceSnapshot(call: Call, id: string, options: TraceOptions): Promise<Snapshot | AbsentTrace> {
+export async function traceSnapshot(
+  call: Call,
+  id: string | undefined,
+  options: TraceOptions,
+): Promise<Snapshot | AbsentTrace> {
   checkOptions({ follow: optionalFlag, onEvents: callback }, options);
-  const home = await checkHome(call);
-  const handoff = lookUp(home, checkId(id));
+  const handoff = await findToShow(call, id);
   if (!(handoff instanceof Handoff)) {
-    const trace = home.check() && !handoff ? "NOT_OBSERVED" : "TRACE_ABSENT";
-    return { request_id: id.trim(), trace, why: await whyAbsent(home, id, handoff), purged: handoff?.purged };
+    const { request_id, why, tombstone } = handoff;
+    return {
+      request_id,
+      trace: call.home.check() && !tombstone ? "NOT_OBSERVED" : "TRACE_ABSENT",
+      why,
+      purged: tombstone?.purged,
+    };
   }
   handoff.verify();
   if (options.follow) await (await import("./follow")).follow(handoff, options);

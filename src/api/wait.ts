@@ -13,7 +13,8 @@ import { cancelHandoff } from "../transport/cancel";
 import type { Context } from "../transport/context";
 import type { Stop, Waiting } from "../transport/drive";
 import { drive } from "../transport/drive";
-import { hasLiveDriver } from "../transport/liveness";
+import { whileHandingOver } from "../transport/handover";
+import { isInOtherHands } from "../transport/liveness";
 import type { Abortable } from "./options";
 import { callback } from "./options";
 import type { Report, SendStatus } from "./report";
@@ -51,40 +52,45 @@ export interface Taken {
   status: SendStatus;
   stored: Handoff | Tombstone;
   note?: string;
+  warnings?: readonly string[];
 }
 
 export interface Wait extends WaitControls {
   timeoutMs: number;
   /** Send a parked handoff again. */
   retry?: boolean;
+  holdBack?: AbortSignal;
 }
 
 /** The one way a caller gets a reply: drive the handoff, deliver the report, and only then record the acknowledgement. */
 export async function waitForReply(context: Context, taken: Taken, wait: Wait): Promise<Report> {
   const { stored } = taken;
   const stop = stored instanceof Handoff ? await driveForCaller(context, stored, taken.status, wait) : undefined;
-  const report = reportOf(context, taken, stop);
-  if (!(stored instanceof Handoff) || !awaitsCaller(stored.record)) {
-    await wait.deliver?.(report);
-    return report;
-  }
-  const delivered = (await wait.deliver?.(acknowledged(report))) !== false;
-  if (delivered && (await stored.update((record) => (awaitsCaller(record) ? acked("caller") : undefined))))
-    await settle(stored);
-  return stored.record.state === "ACKED" ? acknowledged(report) : report;
+  const handOver = async (): Promise<Report> => {
+    const report = reportOf(context, taken, stop);
+    if (!(stored instanceof Handoff) || !awaitsCaller(stored.record)) {
+      await wait.deliver?.(report);
+      return report;
+    }
+    const delivered = (await wait.deliver?.(acknowledged(report))) !== false;
+    if (delivered && (await stored.update((record) => (awaitsCaller(record) ? acked("caller") : undefined))))
+      await settle(stored);
+    return stored.record.state === "ACKED" ? acknowledged(report) : report;
+  };
+  return stored instanceof Handoff && awaitsCaller(stored.record) ? whileHandingOver(stored, handOver) : handOver();
 }
 
-/** For a caller that does not wait. Returns the report, and the handoff too if it still needs a driver. */
-export function reportWithoutWaiting(context: Context, taken: Taken): { report: Report; inFlight: Handoff[] } {
+/** For a caller that does not wait. Returns the report, and the handoff's key if it still needs a driver. */
+export function reportWithoutWaiting(context: Context, taken: Taken): { report: Report; inFlight: string[] } {
   const report = reportOf(context, taken);
   return {
     report,
-    inFlight: taken.stored instanceof Handoff && report.pump.status === "in_flight" ? [taken.stored] : [],
+    inFlight: taken.stored instanceof Handoff && report.pump.status === "in_flight" ? [taken.stored.key] : [],
   };
 }
 
 async function driveForCaller(context: Context, handoff: Handoff, status: SendStatus, wait: Wait): Promise<Stop> {
-  const { signal, retry, timeoutMs, onProgress } = wait;
+  const { signal, retry, timeoutMs, holdBack, onProgress } = wait;
   const onWait = (waiting?: Waiting): void =>
     onProgress?.({
       request_id: handoff.id,
@@ -96,12 +102,16 @@ async function driveForCaller(context: Context, handoff: Handoff, status: SendSt
   const caller = context.caller();
   onWait();
   const endWait = caller.isAgent ? caller.beginWait(sessionsAhead(context, handoff, wait)) : undefined;
-  const stop = await drive(context, handoff, { deadline: Date.now() + timeoutMs, signal, retry, onWait }).finally(
-    endWait,
-  );
+  const stop = await drive(context, handoff, {
+    deadline: Date.now() + timeoutMs,
+    signal,
+    retry,
+    holdBack,
+    onWait,
+  }).finally(endWait);
   if (signal?.aborted && wait.onAbort === "cancel") {
     if (status === "created") await cancelHandoff(context, handoff, "interrupted by its sender");
-  } else if (stop.at === "waiting" && !hasLiveDriver(handoff)) await continueInBackground(context, [handoff]);
+  } else if (stop.at === "waiting" && !isInOtherHands(handoff)) await continueInBackground(context, [handoff.key]);
   return stop;
 }
 

@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { runHelper } from "../process/run";
 import type { Artifact } from "../protocol/envelope";
 import { Q2cError } from "../protocol/errors";
 import type { PathPolicy } from "../security/paths";
@@ -9,10 +8,8 @@ import type { Surroundings } from "../support/surroundings";
 import type { Measures } from "./digest";
 import { type Measure, measureFile, measurePackage } from "./digest";
 
-const GIT_TIMEOUT_MS = 10_000;
-
 export interface Verification {
-  ref: string;
+  ref: Artifact;
   state: "OK" | "MISSING" | "DIVERGED" | "UNVERIFIABLE";
   note: string;
 }
@@ -44,7 +41,7 @@ export async function verifyArtifacts(artifacts: readonly Artifact[], place: Pla
   const verifications: Verification[] = [];
   for (const artifact of artifacts) {
     const { state, note } = await examine(artifact, place);
-    verifications.push({ ref: artifact.ref, state, note });
+    verifications.push({ ref: artifact, state, note });
   }
   return verifications;
 }
@@ -73,16 +70,13 @@ async function examine(artifact: Artifact, place: Place): Promise<Finding> {
 
 async function examineCommit(commit: string, { repo, workspace, caller }: Place): Promise<Finding> {
   const directory = isAbsolute(repo) ? repo : workspace;
-  // A partial clone would otherwise fetch a missing object from its remote.
-  const env = { ...caller.env, GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
-  const git = await runHelper(
-    ["git", "-C", directory, "rev-parse", "--quiet", "--verify", `${commit}^{commit}`],
-    { cwd: caller.cwd, env },
-    { timeoutMs: GIT_TIMEOUT_MS },
-  );
-  if (git?.exitCode === 0) return { state: "OK", note: `found in ${directory}` };
+  const found = await new (await import("./git")).Git(directory, caller.env).resolve(commit);
+  if (typeof found === "string") return { state: "OK", note: `found in ${directory}` };
   if (repo && !isAbsolute(repo))
     return { state: "UNVERIFIABLE", note: "it is not in the workspace, and the repo is remote" };
-  if (git?.exitCode === 1) return { state: "MISSING", note: `there is no such commit in ${directory}` };
-  return { state: "UNVERIFIABLE", note: git ? `git cannot read a repository at ${directory}` : "git is not installed" };
+  if (found.exitCode === 1) return { state: "MISSING", note: `there is no such commit in ${directory}` };
+  return {
+    state: "UNVERIFIABLE",
+    note: found.exitCode ? `git cannot read a repository at ${directory}` : "git is not installed",
+  };
 }

@@ -1,7 +1,8 @@
 import type { Location } from "../api/location";
 import { locateCaller } from "../api/location";
 import { printable } from "../security/terminal";
-import { isTty, STDOUT, write } from "./stdio";
+import { shellWord } from "../support/shell";
+import { isTty, STDERR, STDOUT, write } from "./stdio";
 
 export const FORMATS = ["json", "text", "jsonl", "mermaid", "otlp"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -34,6 +35,11 @@ export class Invocation {
     return this.format === "text" ? write(STDOUT, `${await text()}\n`) : this.printRaw(`${JSON.stringify(json)}\n`);
   }
 
+  /** A line on stderr about what q2c is doing. */
+  remark(status: string, text: string): void {
+    write(STDERR, `${this.format === "text" || isTty(STDERR) ? text : JSON.stringify({ status, detail: text })}\n`);
+  }
+
   /** Exact in a pipe or a file, and harmless on a terminal. */
   printRaw(text: string): boolean {
     return write(STDOUT, this.#onTerminal ? printable(text) : text);
@@ -42,10 +48,6 @@ export class Invocation {
   printReply(reply: string): boolean {
     return this.printRaw(reply === "" || reply.endsWith("\n") ? reply : `${reply}\n`);
   }
-}
-
-export function shellWord(word: string): string {
-  return /^[\w./:@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function isDebugging(): boolean {

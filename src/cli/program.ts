@@ -1,21 +1,21 @@
 import { Command, CommanderError } from "commander";
 import type { Call } from "../api/call";
+import type { Location } from "../api/location";
 import { version } from "../api/version";
 import { usage } from "../protocol/errors";
 import { printableLine } from "../security/terminal";
 import { FORMATS, type GlobalOptions, Invocation } from "./invocation";
 import { STDERR, STDOUT, write } from "./stdio";
-import { defineVerbs, examples, type Verb } from "./verbs";
+import type { VerbSpec } from "./verbs";
+import { VERB_GROUPS } from "./verbs";
 
 /** Runs one command line and returns its exit code. */
 export async function runProgram(args: readonly string[]): Promise<number> {
   const program = new Command("q2c")
     .description("Hand a message from one coding agent to another, and keep the proof.")
     .option("-V, --version", "the same as the version command")
-    .addHelpText(
-      "after",
-      examples('q2c send --to loopback --payload "Hello"', "q2c list", "q2c trace <id>", "q2c send --help"),
-    )
+    .option("--mcp", "serve the Model Context Protocol on stdin and stdout")
+    .addHelpText("after", examples(['q2c send --to loopback "Hello"', "q2c list", "q2c trace", "q2c send --help"]))
     .helpCommand(false)
     // Otherwise a payload such as "--home" would be taken for q2c's own option.
     .enablePositionalOptions()
@@ -25,7 +25,9 @@ export async function runProgram(args: readonly string[]): Promise<number> {
   let exitCode = 0;
   let call: Call | undefined;
   const invocation = (): Invocation => new Invocation(current.optsWithGlobals<GlobalOptions>());
+  const specs = new Map<Command, VerbSpec>();
   const enter = (command: Command): void => {
+    specs.get(command)?.flags?.(command);
     current = addGlobalOptions(command).hook("preSubcommand", (_parent, next) => enter(next));
   };
   const printVersion = async (): Promise<void> => {
@@ -35,30 +37,51 @@ export async function runProgram(args: readonly string[]): Promise<number> {
       () => `q2c ${found.q2c} (protocol ${found.protocol_version})\nHome: ${printableLine(found.home)}`,
     );
   };
-  const run = async <Options>(load?: () => Promise<Verb<Options>>): Promise<void> => {
+  const run = async (load?: VerbSpec["load"]): Promise<void> => {
     const { home, format = "json" } = current.optsWithGlobals<GlobalOptions>();
     if (home === "") throw usage("--home is empty");
     if (current.name() !== "trace" && format !== "json" && format !== "text")
       throw usage(`only trace has --format ${format}; use json or text`);
+    if (program.opts().mcp && current !== program)
+      throw usage("--mcp before a command is the server, which takes none");
+    if (program.opts().mcp) return serveMcp(invocation().location);
     if (!load || program.opts().version) return printVersion();
     const [verb, { startCall }] = await Promise.all([load(), import("../api/call")]);
     const { home: _home, format: _format, ...flags } = current.opts();
     const invoked = invocation();
     call = startCall(invoked.location);
-    exitCode = await verb.run(invoked, call, flags as Options, current.args[0] ?? "");
+    exitCode = await verb.run(invoked, call, flags, current.args[0]);
   };
-  defineVerbs(program, (load) => () => run(load));
+  const define = (parent: Command, spec: VerbSpec): void => {
+    const command = parent.command(spec.usage).description(spec.summary).addHelpText("after", examples(spec.examples));
+    specs.set(command, spec);
+    if (spec.verbs) for (const inner of spec.verbs) define(command.helpCommand(false), inner);
+    else command.action(() => run(spec.load));
+  };
+  for (const [heading, group] of Object.entries(VERB_GROUPS))
+    for (const spec of group) define(program.commandsGroup(heading), spec);
   enter(program);
   try {
     await program.parseAsync(args, { from: "user" }).catch(async (error: unknown) => {
       if (!(error instanceof CommanderError)) throw error;
-      if (program.opts().version) await run();
+      if (program.opts().version || (program.opts().mcp && error.code === "commander.help")) await run();
       else if (error.exitCode !== 0) throw usageError(error, current, invocation());
     });
     return exitCode;
   } catch (error) {
     return (await import("./failure")).reportFailure(error, invocation(), `${pathOf(current)} --help`, call);
   }
+}
+
+/** The server is a bundle of its own, so that no other command loads any of the SDK. */
+function serveMcp(location: Location): Promise<void> {
+  const { createRequire } = process.getBuiltinModule("node:module");
+  const server: typeof import("../mcp/server") = createRequire(__filename)("../mcp/main.cjs");
+  return server.serve(location);
+}
+
+function examples(lines: readonly string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 }
 
 function addGlobalOptions(command: Command): Command {

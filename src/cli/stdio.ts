@@ -11,6 +11,12 @@ export function isTty(fd: number): boolean {
   return process.getBuiltinModule("node:tty").isatty(fd);
 }
 
+/** A terminal and `/dev/null` are nothing. A program that starts q2c often gives it a socket, whether or not it writes. */
+export function stdinKind(): "pipe" | "other" | "nothing" {
+  const stats = fstatSync(0);
+  return stats.isFIFO() ? "pipe" : stats.isFile() || stats.isSocket() ? "other" : "nothing";
+}
+
 export function terminalWidth(fd: number): number {
   return (isTty(fd) && (fd === STDOUT ? process.stdout : process.stderr).columns) || Number(process.env.COLUMNS) || 100;
 }

@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import type * as z from "zod/mini";
 import { Q2cError } from "../protocol/errors";
+import { suspectsSecret } from "../security/redact";
 import { errnoOf, messageOf } from "../support/errno";
-import { describeIssue, isObject, lineOfValue, locateJsonError, tryJson } from "../support/schema";
+import { describeIssue, isObject, lineOfValue, locateJsonError, parseLoosely } from "../support/schema";
 import type { Env } from "../support/surroundings";
+import { decodeText } from "../support/text";
 import { configPath } from "./path";
 import { type Config, configSchema } from "./schema";
 import { applyVariables } from "./variables";
@@ -12,20 +14,24 @@ const SECRET_KEY =
   /(?:^|_)(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|bearer|cookie|(?:api|access|private)_?keys?)(?:_|$)/;
 
 export interface LoadedConfig {
+  home: string;
   config: Config;
   /** The file's path, or "defaults". */
   source: string;
   unknownKeys: string[];
+  /** The settings whose values look like credentials. */
+  secretKeys(): string[];
   /** Checks one adapter's section. A wrong value is refused with its line in the file. */
   readSection<T>(adapter: string, schema: z.ZodMiniType<T>): Promise<T>;
 }
 
-export async function loadConfig(home: string, env: Env): Promise<LoadedConfig> {
+/** `ignoreFile` gives the defaults, for what must work whatever the file holds. */
+export async function loadConfig(home: string, env: Env, ignoreFile = false): Promise<LoadedConfig> {
   const path = configPath(home);
-  const text = readConfigText(path);
-  const json = tryJson(text ?? "{}");
+  const text = ignoreFile ? undefined : readConfigText(path);
+  const json = await parseLoosely(text?.trim() ? text : "{}");
   if (json === undefined) {
-    const { line, column, cause } = await locateJsonError(text ?? "");
+    const { line, column, cause } = await locateJsonError(text ?? "", true);
     throw new Q2cError(
       "CONFIG_UNREADABLE",
       `${path} is not valid JSON at line ${line}, column ${column}: ${cause}`,
@@ -45,7 +51,9 @@ export async function loadConfig(home: string, env: Env): Promise<LoadedConfig> 
   };
   const config = applyVariables(await read(configSchema, blanked, []), env);
   return {
+    home,
     config,
+    secretKeys: () => keysWithSecrets(json, []),
     source: text === undefined ? "defaults" : path,
     unknownKeys: keysBeyond(configSchema.shape, json),
     readSection: (adapter, schema) => read(schema, config.adapters[adapter], ["adapters", adapter]),
@@ -54,10 +62,10 @@ export async function loadConfig(home: string, env: Env): Promise<LoadedConfig> 
 
 function readConfigText(path: string): string | undefined {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+    return decodeText(readFileSync(path));
   } catch (error) {
     if (errnoOf(error) === "ENOENT") return undefined;
-    const cause = error instanceof TypeError ? "it is not UTF-8; save it as UTF-8" : messageOf(error);
+    const cause = messageOf(error);
     throw new Q2cError("CONFIG_UNREADABLE", `cannot read ${path}: ${cause}`, "q2c doctor");
   }
 }
@@ -81,6 +89,11 @@ function refuseSecrets(path: string, json: unknown): void {
       pending.push(inner);
     }
   }
+}
+
+function keysWithSecrets(value: unknown, path: readonly string[]): string[] {
+  if (isObject(value)) return Object.entries(value).flatMap(([key, inner]) => keysWithSecrets(inner, [...path, key]));
+  return suspectsSecret([value].flat().join(" ")) ? [path.join(".")] : [];
 }
 
 export function keysBeyond(shape: object, value: unknown): string[] {

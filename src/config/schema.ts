@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import * as z from "zod/mini";
 
 // Timers overflow after 24 days.
@@ -15,7 +16,8 @@ export const configSchema = z.object({
   delivery_attempts_max: z._default(count, 2),
   receive_timeout_s: z._default(seconds, 600),
   turn_timeout_s: z._default(seconds, 14_400),
-  exit_grace_s: z._default(seconds, 10),
+  exit_grace_s: z._default(seconds, 120),
+  max_output_mb: z._default(count, 1024),
   max_depth: z._default(count, 3),
   live: z._default(z.boolean(), false),
   allowed_workspaces: z._default(z.array(word), []),
@@ -26,3 +28,7 @@ export const configSchema = z.object({
   adapters: z._default(z.record(z.string(), z.record(z.string(), z.unknown())), {}),
 });
 export type Config = z.infer<typeof configSchema>;
+
+export function commandFrom(home: string, [program, ...args]: readonly [string, ...string[]]): [string, ...string[]] {
+  return [program.includes("/") ? resolve(home, program) : program, ...args];
+}

@@ -36,8 +36,12 @@ export function attemptFiles(directory: string, attempt: Numbered): AttemptFiles
   };
 }
 
-/** The file of the latest text that failed the gates in the leg that the handoff is in. */
+/** The latest attempt, in the leg that the handoff is in, whose text did not pass the gates. */
+export function unverifiedAttempt(record: HandoffRecord): Attempt | undefined {
+  return record.attempts.findLast(({ leg, outcome }) => leg === record.leg && outcome?.unverified_sha256);
+}
+
 export function unverifiedReplyFile(directory: string, record: HandoffRecord): string | undefined {
-  const attempt = record.attempts.findLast(({ leg, outcome }) => leg === record.leg && outcome?.unverified_sha256);
+  const attempt = unverifiedAttempt(record);
   return attempt && attemptFiles(directory, attempt).reply;
 }

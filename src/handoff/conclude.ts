@@ -1,21 +1,23 @@
+import type { Shape } from "../ack-gate/json-reply";
 import { judge, type Verdict } from "../ack-gate/judge";
 import type { Receipt, Refusal } from "../ack-gate/receipt";
 import { sha256 } from "../protocol/ids";
 import { withoutProtocolLines } from "../protocol/lines";
 import { isoTime } from "../protocol/time";
+import { isTerminalState } from "../protocol/transitions";
 import { excerpt } from "../security/redact";
 import { replyFileName } from "./attempt-files";
-import type { Failure, NewEvent, Outcome } from "./events";
+import type { Ending, Failure, NewEvent, Outcome, Work } from "./events";
 import { acked, observed, startedByReply } from "./moves";
-import { parked, withAdvice } from "./parking";
+import { parked, quoting, withAdvice } from "./parking";
 import type { Attempt, HandoffRecord } from "./record";
 import type { TurnStatus } from "./turn";
+import { workOf } from "./work";
 
 const FIRST_BACK_OFF_MS = 250;
 const MAX_BACK_OFF_MS = 15_000;
 // Longer than a vendor is known to hold a session after its window has closed.
 const UNREACHABLE_PATIENCE_MS = 90_000;
-const QUOTED_CHARS = 400;
 const STDERR_CHARS = 1000;
 
 /** All that is known of a turn that is over, or that has been out of sight for too long. */
@@ -25,6 +27,9 @@ export interface Findings {
   receipt: Receipt;
   stderrTail: string;
   adapter: { terminalEvidence: boolean; showsDelivery: boolean };
+  /** The command that opens the session in the vendor's own interface. */
+  resume?: string;
+  shape?: Shape;
   /** Some q2c saw the turn run, as opposed to finding its output afterwards. */
   watched: boolean;
   turnTimeoutMs: number;
@@ -40,28 +45,34 @@ export interface Conclusion {
 export function conclude(record: HandoffRecord, attempt: Attempt, findings: Findings): Conclusion {
   const { turn, receipt } = findings;
   if (turn.kind === "never-started") return { events: [neverStarted(record, attempt, turn.cause, findings)] };
-  if (receipt.refusal && turn.kind === "exited" && !receipt.started && !receipt.record?.success && !attempt.outcome) {
+  const hasEnded = isTerminalState(record.state);
+  const isRefusal = turn.kind === "exited" && !receipt.started && !receipt.record?.success && !attempt.outcome;
+  if (receipt.refusal && isRefusal && !hasEnded)
     return { events: [refused(record, attempt, receipt.refusal, findings)] };
-  }
   const verdict = judge(receipt, exitCodeOf(turn), {
     leg: attempt.leg,
     nonce: record.origin.nonce,
     providerSessionId: attempt.launch.provider_session_id,
     terminalEvidence: findings.adapter.terminalEvidence,
+    shape: findings.shape,
   });
-  const outcome: Outcome = {
-    ...outcomeOf(findings),
-    ran: turn.kind === "exited" ? "yes" : "maybe",
-    gates: verdict.gates,
-  };
-  return verdict.failure
-    ? failed(record, attempt, verdict.failure, outcome, findings)
-    : passed(record, attempt, outcome, findings);
+  const { text, gates, failure } = verdict;
+  const work = workOf(attempt, findings);
+  const ran = turn.kind === "exited" ? "yes" : "maybe";
+  const outcome: Outcome = { ...outcomeOf(findings), ran, gates, work, usage: work.usage };
+  if (!failure && !hasEnded) return passed(record, attempt, text, outcome, findings);
+  const end = { attempt: attempt.number, outcome: { ...outcome, unverified_sha256: text ? sha256(text) : undefined } };
+  const events: NewEvent[] =
+    failure && !hasEnded
+      ? failed(record, attempt, explainFailure(attempt, { ...verdict, failure }, work, findings), end, findings)
+      : [{ ev: "turn_stopped", ...end, outcome: { ...end.outcome, gates: {} } }];
+  return { events, text: text || undefined };
 }
 
 function passed(
   record: HandoffRecord,
   attempt: Attempt,
+  text: string,
   outcome: Outcome,
   { receipt, adapter, watched }: Findings,
 ): Conclusion {
@@ -72,8 +83,7 @@ function passed(
     watched || attempt.started || attempt.outcome ? seen : [startedByReply(record, attempt, adapter.showsDelivery)];
   const end = { attempt: attempt.number, outcome };
   if (attempt.leg === "result") return { events: [...start, acked("agent", end)] };
-  const text = receipt.record?.text ?? "";
-  const only_protocol = withoutProtocolLines(text, record.origin.nonce) === "";
+  const only_protocol = withoutProtocolLines(text, record.origin.nonce).trim() === "";
   const reply = {
     file: replyFileName(attempt),
     sha256: sha256(text),
@@ -89,34 +99,37 @@ function passed(
 function failed(
   record: HandoffRecord,
   attempt: Attempt,
-  gate: NonNullable<Verdict["failure"]>,
-  outcome: Outcome,
-  findings: Findings,
-): Conclusion {
-  const { receipt, turn, adapter } = findings;
-  const text = receipt.record?.text || receipt.partialText || undefined;
-  const finding =
-    attempt.stopping ??
-    (turn.kind === "unknown"
-      ? "the turn was started where this q2c cannot see its processes, and has left no exit status"
-      : gate.finding);
-  const said = gate.failure_class === "ATTRIBUTION_FAILED" ? text : receipt.error;
-  const failure: Failure = {
-    failure_class: attempt.stopping ? "PROCESS_TIMEOUT" : gate.failure_class,
-    reason_code: gate.reason_code,
-    why: explain(finding, said || findings.stderrTail, !said),
-  };
-  const end = { attempt: attempt.number, outcome: { ...outcome, unverified_sha256: text && sha256(text) } };
-  if (attempt.outcome)
-    return { text, events: [{ ev: "late_answer_failed", ...withAdvice(record, failure, "may-have-run"), ...end }] };
+  failure: Failure,
+  end: Ending,
+  { receipt, adapter }: Findings,
+): NewEvent[] {
+  if (attempt.outcome) return [{ ev: "late_answer_failed", ...withAdvice(record, failure, "may-have-run"), ...end }];
   const started = receipt.started || (!adapter.showsDelivery && receipt.record !== undefined);
-  return {
-    text,
-    events: [
-      ...observed(record, attempt, { ...receipt, started }, adapter.showsDelivery),
-      parked(record, failure, "may-have-run", end),
-    ],
-  };
+  return [
+    ...observed(record, attempt, { ...receipt, started }, adapter.showsDelivery),
+    parked(record, failure, "may-have-run", end),
+  ];
+}
+
+/** The cause comes first where the agent shows one. The gate only noticed it. */
+function explainFailure(
+  attempt: Attempt,
+  { failure: { failure_class, reason_code, finding }, text }: Required<Verdict>,
+  { denied }: Work,
+  { receipt, turn, stderrTail }: Findings,
+): Failure {
+  const said = receipt.error ?? receipt.trouble?.text;
+  if (attempt.stopping) {
+    const why = quoting(attempt.stopping, said ?? "");
+    return { failure_class: receipt.trouble?.cause ?? "PROCESS_TIMEOUT", reason_code, why };
+  }
+  const because = (why: string): Failure => ({ failure_class, reason_code, why });
+  if (turn.kind === "unknown")
+    return because("this q2c cannot see the turn's processes, and it has left no exit status");
+  if (said) return because(quoting(turn.kind === "exited" ? "the agent's turn failed" : finding, said));
+  if (!receipt.record?.success || reason_code === "NONZERO_EXIT") return because(quoting(finding, stderrTail, "end"));
+  const refusals = denied.length > 0 ? `, after it was refused ${denied.map(({ tool }) => tool).join(", ")}` : "";
+  return because(quoting(finding + refusals, text));
 }
 
 function neverStarted(record: HandoffRecord, attempt: Attempt, cause: string, findings: Findings): NewEvent {
@@ -137,7 +150,8 @@ function neverStarted(record: HandoffRecord, attempt: Attempt, cause: string, fi
 function refused(record: HandoffRecord, attempt: Attempt, refusal: Refusal, findings: Findings): NewEvent {
   const { receipt, stderrTail } = findings;
   const outcome = outcomeOf(findings);
-  const quote = (finding: string): string => explain(finding, receipt.error || stderrTail, !receipt.error);
+  const quote = (finding: string): string =>
+    receipt.error ? quoting(finding, receipt.error) : quoting(finding, stderrTail, "end");
   switch (refusal.kind) {
     case "unknown-session": {
       const lost = {
@@ -209,11 +223,6 @@ function sinceRetry(record: HandoffRecord): Attempt[] {
   return record.attempts.slice(record.budgetFrom).filter(({ leg }) => leg === record.leg);
 }
 
-function explain(finding: string, said: string, isStderr: boolean): string {
-  const words = excerpt(said, QUOTED_CHARS, isStderr ? "end" : "start").replace(/\s+/g, " ");
-  return words ? `${finding}: "${words}"` : finding;
-}
-
 function outcomeOf({ now, turn, receipt, stderrTail }: Findings): Outcome {
   return {
     ran: "no",
@@ -224,7 +233,6 @@ function outcomeOf({ now, turn, receipt, stderrTail }: Findings): Outcome {
     provider_session_id: receipt.announcedSessionId,
     pid: turn.kind === "exited" ? turn.pid : undefined,
     stderr_tail: excerpt(stderrTail, STDERR_CHARS, "end") || undefined,
-    usage: receipt.usage,
   };
 }
 

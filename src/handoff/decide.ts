@@ -1,3 +1,4 @@
+import type { Trouble } from "../ack-gate/receipt";
 import { isTerminalState } from "../protocol/transitions";
 import { type Attempt, awaitsCaller, currentAttempt, expiresAt, type HandoffRecord } from "./record";
 import { mayBeAlive, type TurnStatus } from "./turn";
@@ -10,6 +11,10 @@ export interface Evidence {
   launching: boolean;
   /** When the turn's closing event was first seen. */
   closedAt?: number;
+  /** How long the machine has slept since the launch. That time counts towards no limit of the turn. */
+  sleptMs?: number;
+  outputBytes?: number;
+  trouble?: Trouble;
   /** A person asked to send a parked handoff again. */
   retry: boolean;
 }
@@ -21,7 +26,7 @@ export type Step =
   | { do: "time-out"; attempt: Attempt; why: string }
   | { do: "stop"; attempt: Attempt; group: number }
   | { do: "judge"; attempt: Attempt; turn: TurnStatus }
-  | { do: "expire" }
+  | { do: "expire"; trouble?: Trouble }
   | { do: "retry" }
   | { do: "notify" }
   | { do: "rest" };
@@ -29,6 +34,7 @@ export type Step =
 interface Limits {
   exit_grace_s: number;
   turn_timeout_s: number;
+  max_output_mb: number;
 }
 
 /** What the evidence allows next. Pure, so every crash state can be tested without a process. */
@@ -41,7 +47,7 @@ export function decide(record: HandoffRecord, evidence: Evidence, limits: Limits
   // An answer that came in time is collected however late q2c looks.
   if (attempt && turn?.kind === "exited" && isUnjudged(record, attempt) && turn.at <= deadline)
     return { do: "judge", attempt, turn };
-  if (now >= deadline) return { do: "expire" };
+  if (now >= deadline) return { do: "expire", trouble: evidence.trouble };
   if (record.state === "DELIVERY_FAILED") {
     return evidence.retry && !(turn && mayBeAlive(turn)) ? { do: "retry" } : { do: "rest" };
   }
@@ -55,6 +61,9 @@ function windDown(record: HandoffRecord, turn: TurnStatus | undefined): Step {
   const attempt = currentAttempt(record);
   if (attempt && turn?.kind === "unclaimed") return { do: "revoke", attempt };
   if (attempt && turn?.kind === "running") return { do: "stop", attempt, group: turn.pid };
+  // What the turn had said and done by then is kept.
+  if (attempt && !attempt.outcome && (turn?.kind === "exited" || turn?.kind === "vanished"))
+    return { do: "judge", attempt, turn };
   return record.noticeOwed ? { do: "notify" } : { do: "rest" };
 }
 
@@ -63,8 +72,9 @@ function isUnjudged(record: HandoffRecord, { outcome }: Attempt): boolean {
   return !outcome || (record.state === "DELIVERY_FAILED" && outcome.ran === "maybe" && outcome.exit_code === null);
 }
 
-function followTurn(attempt: Attempt, turn: TurnStatus, { now, launching, closedAt }: Evidence, limits: Limits): Step {
-  const timeoutAt = Date.parse(attempt.at) + 1000 * limits.turn_timeout_s;
+function followTurn(attempt: Attempt, turn: TurnStatus, evidence: Evidence, limits: Limits): Step {
+  const { now, launching, closedAt, sleptMs = 0, outputBytes = 0 } = evidence;
+  const timeoutAt = Date.parse(attempt.at) + sleptMs + 1000 * limits.turn_timeout_s;
   const graceAt = (closedAt ?? Number.POSITIVE_INFINITY) + 1000 * limits.exit_grace_s;
   const wait: Step = { do: "wait", for: "turn", until: Math.min(timeoutAt, graceAt), attempt };
   const timeOut = (why: string): Step => ({ do: "time-out", attempt, why });
@@ -73,6 +83,8 @@ function followTurn(attempt: Attempt, turn: TurnStatus, { now, launching, closed
       return launching && now < timeoutAt ? wait : { do: "revoke", attempt };
     case "running":
       if (attempt.stopping) return { do: "stop", attempt, group: turn.pid };
+      if (outputBytes > limits.max_output_mb * 2 ** 20)
+        return timeOut(`the agent printed more than ${limits.max_output_mb} MiB (max_output_mb)`);
       if (now >= graceAt)
         return timeOut(`the agent closed its turn but had not exited ${limits.exit_grace_s} s later (exit_grace_s)`);
       return now >= timeoutAt ? timeOut(`the turn ran past ${limits.turn_timeout_s} s (turn_timeout_s)`) : wait;

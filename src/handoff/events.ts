@@ -3,10 +3,32 @@ import { refuseOutcomeKeys } from "../protocol/boundary";
 import type { FailureClass } from "../protocol/enums";
 import { ACCESS_LEVELS, FAILURE_CLASSES, LEGS, MESSAGE_TYPES, STATES } from "../protocol/enums";
 import { redact } from "../security/redact";
-import { flag, number, optionalFlag, optionalNumber, optionalText, text } from "../support/fields";
+import { flag, number, optionalFlag, optionalNumber, optionalText, text, words } from "../support/fields";
 
 const optionalState = z.optional(z.enum(STATES));
 const access = z.enum(ACCESS_LEVELS);
+
+/** How a send asked its receiver to work. A repeat must ask the same. */
+export const termsSchema = z.object({
+  access: z.optional(access),
+  model: optionalText,
+  effort: optionalText,
+  allow: z.optional(words),
+  /** The digest of `schema.json`. */
+  schema_sha256: optionalText,
+  /** A digest of which material was asked for. */
+  material_sha256: optionalText,
+});
+export type Terms = z.infer<typeof termsSchema>;
+
+/** A file that is kept with the handoff. The last of the envelope's artifacts describe these, in the same order. */
+const materialSchema = z.object({ file: text, title: text, form: z.enum(["text", "image", "path"]) });
+export type StoredMaterial = z.infer<typeof materialSchema>;
+
+export const spendingSchema = z.object({
+  usage: z.optional(z.object({ input_tokens: number, cached_input_tokens: optionalNumber, output_tokens: number })),
+  cost_usd: optionalNumber,
+});
 
 /** What is fixed when a handoff is created. */
 const originSchema = z.object({
@@ -29,8 +51,12 @@ const originSchema = z.object({
   attempts_max: number,
   depth: number,
   parent_request_id: optionalText,
-  access: z.optional(access),
-  model: optionalText,
+  ...termsSchema.shape,
+  material: z.optional(z.array(materialSchema)),
+  /** The git work tree that it was sent from, else the directory. */
+  project: optionalText,
+  /** The handoff before it in a batch, which must have its turn first. */
+  after: optionalText,
   /** Attempts made before an import, which left no turn behind. */
   imported_attempts: z.optional(z.object({ request: number, result: number })),
 });
@@ -51,10 +77,30 @@ const launchSchema = z.object({
   workspace: text,
   access,
   model: text,
+  effort: optionalText,
+  allow: z.optional(words),
+  /** A person named the workspace. */
+  pinned: optionalFlag,
   route: text,
   sent_sha256: text,
+  /** The clock that stops while the machine sleeps. */
+  awake_ms: optionalNumber,
+  /** What the provider session had spent before this turn. */
+  totals: z.optional(spendingSchema),
 });
 export type Launch = z.infer<typeof launchSchema>;
+
+/** What a turn did, by the vendor's own events. */
+const workSchema = z.object({
+  commands: z.array(z.object({ command: text, exit_code: z.nullable(number) })),
+  files: words,
+  denied: z.array(z.object({ tool: text, detail: optionalText })),
+  omitted: optionalNumber,
+  ...spendingSchema.shape,
+  /** The command that opens the session in the vendor's own interface. */
+  resume: optionalText,
+});
+export type Work = z.infer<typeof workSchema>;
 
 /** How an attempt ended. */
 const outcomeSchema = z.object({
@@ -67,7 +113,8 @@ const outcomeSchema = z.object({
   provider_session_id: optionalText,
   pid: optionalNumber,
   stderr_tail: optionalText,
-  usage: z.optional(z.object({ input_tokens: number, output_tokens: number })),
+  usage: spendingSchema.shape.usage,
+  work: z.optional(workSchema),
   /** The attempt's `.reply` file, where it holds text that failed the gates. */
   unverified_sha256: optionalText,
   busy: z.optional(z.object({ route: text, not_before: text })),
@@ -107,6 +154,7 @@ export type NewEvent =
       note?: string;
     }
   | { ev: "progress"; message_type: "HANDOFF_PROGRESS"; attempt: number; note: string }
+  | ({ ev: "turn_stopped" } & Ending)
   | { ev: "stopping"; attempt: number; note: string }
   | ({ ev: "responded"; to_state: "RESPONDED"; message_type: "HANDOFF_RESULT"; reply: ReplyRef } & Ending)
   | ({ ev: "acked"; to_state: "ACKED"; message_type: "HANDOFF_ACK"; ack_by: Origin["ack_by"] } & Partial<Ending>)
@@ -159,14 +207,15 @@ const FREE_TEXT = new Set(["note", "why", "detail", "stderr_tail", "handoff_type
 /** An event as it may be stored. */
 export function cleanEvent<T extends object>(event: T): T {
   refuseOutcomeKeys(event);
-  return redactFreeText(event) as T;
-}
-
-function redactFreeText(value: unknown, key = ""): unknown {
-  if (typeof value === "string") return FREE_TEXT.has(key) ? redact(value) : value;
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => redactFreeText(item));
-  const clean: Record<string, unknown> = { ...value };
-  for (const name in clean) clean[name] = redactFreeText(clean[name], name);
-  return clean;
+  // Advice names the handoff, and must stay a command that works.
+  const names = "request_id" in event ? [String(event.request_id)] : [];
+  const clean = (value: unknown, key = ""): unknown => {
+    if (typeof value === "string") return FREE_TEXT.has(key) ? redact(value, names) : value;
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map((item) => clean(item));
+    const copy: Record<string, unknown> = { ...value };
+    for (const name in copy) copy[name] = clean(copy[name], name);
+    return copy;
+  };
+  return clean(event) as T;
 }

@@ -1,5 +1,6 @@
-import type { Receipt } from "../ack-gate/receipt";
+import type { Receipt, Trouble } from "../ack-gate/receipt";
 import type { Ending, Launch, NewEvent } from "./events";
+import { quoting } from "./parking";
 import type { Attempt, HandoffRecord } from "./record";
 
 // The events that move a handoff. All are pure.
@@ -55,13 +56,13 @@ export function acked(ack_by: "agent" | "caller", ending?: Ending): NewEvent {
   return { ev: "acked", to_state: "ACKED", message_type: "HANDOFF_ACK", ack_by, ...ending };
 }
 
-export function expired(record: HandoffRecord): NewEvent {
-  const why = `no reply had come by the deadline, ${record.origin.expires_at}`;
+export function expired(record: HandoffRecord, trouble?: Trouble): NewEvent {
+  const why = quoting(`no reply had come by the deadline, ${record.origin.expires_at}`, trouble?.text ?? "");
   return {
     ev: "expired",
     to_state: "EXPIRED",
     message_type: "HANDOFF_FAILED",
-    failure_class: "PROCESS_TIMEOUT",
+    failure_class: trouble?.cause ?? "PROCESS_TIMEOUT",
     reason_code: "EXPIRED",
     why,
   };

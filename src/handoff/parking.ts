@@ -1,5 +1,14 @@
+import { excerpt } from "../security/redact";
 import type { Ending, Failure, NewEvent } from "./events";
 import type { HandoffRecord } from "./record";
+
+const QUOTED_CHARS = 400;
+
+/** A finding, and what the agent said about it. */
+export function quoting(finding: string, said: string, keep: "start" | "end" = "start"): string {
+  const words = excerpt(said, QUOTED_CHARS, keep).replace(/\s+/g, " ");
+  return words ? `${finding}: "${words}"` : finding;
+}
 
 /** Whether the agent may have done the work, which decides what its user is told to do next. */
 export type Ran = "may-have-run" | "did-not-run";

@@ -33,7 +33,7 @@ export function perform<Result>(step: Step, record: HandoffRecord, actor: Actor<
     case "judge":
       return actor.judge(step);
     case "expire":
-      return actor.append(expired(record));
+      return actor.append(expired(record, step.trouble));
     case "retry":
       return actor.append(retriedByPerson());
     case "notify":

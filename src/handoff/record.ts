@@ -11,6 +11,8 @@ export interface Attempt {
   delivered: boolean;
   started: boolean;
   progressEvents: number;
+  /** What the agent was last recorded as doing. */
+  activity?: string;
   /** Why q2c set out to stop the turn. */
   stopping?: string;
   outcome?: Outcome;
@@ -53,6 +55,7 @@ export function startRecord(origin: Origin, at: string): HandoffRecord {
 
 export function applyEvent(record: HandoffRecord, event: TraceEvent): void {
   if (event.ev === "failure_notified") record.noticeOwed = false;
+  if (event.ev === "turn_stopped") applyToAttempt(record, event, undefined);
   if (isTerminalState(record.state)) return;
   const { failure_class, reason_code, why } = event;
   const failure = why === undefined ? undefined : { failure_class, reason_code, why };
@@ -107,6 +110,27 @@ export function providerSessionOf({ launch, outcome }: Attempt): string {
   return launch.provider_session_id || outcome?.provider_session_id || "";
 }
 
+/** Whether the receiver's turn is still to come, or is running. */
+export function awaitsReceiver({ state, reply }: HandoffRecord): boolean {
+  return !reply && state !== "DELIVERY_FAILED" && !isTerminalState(state);
+}
+
+/** How many attempts at a leg have counted against its budget, and that budget. */
+export function deliveryOf({ origin, attempts }: HandoffRecord, wanted: Leg): { attempts: number; max: number } {
+  const charged = attempts.filter(({ leg, outcome }) => leg === wanted && outcome?.charged !== false);
+  return { attempts: (origin.imported_attempts?.[wanted] ?? 0) + charged.length, max: origin.attempts_max };
+}
+
+export function activityOf(record: HandoffRecord): string | undefined {
+  const attempt = currentAttempt(record);
+  return attempt?.outcome || isTerminalState(record.state) ? undefined : attempt?.activity;
+}
+
+/** The receiver's latest attempt. */
+export function lastRequest({ attempts }: HandoffRecord): Attempt | undefined {
+  return attempts.findLast(({ leg }) => leg === "request");
+}
+
 /** The reply is in, and the only thing left is to hand it to a caller. */
 export function awaitsCaller(record: HandoffRecord): boolean {
   return record.state === "RESPONDED" && record.origin.ack_by === "caller";
@@ -129,7 +153,10 @@ function applyToAttempt(record: HandoffRecord, event: TraceEvent, failure: Attem
   if (!attempt) return;
   if (event.ev === "delivered" || event.ev === "result_delivered") attempt.delivered = true;
   if (event.message_type === "HANDOFF_STARTED") attempt.started = true;
-  if (event.message_type === "HANDOFF_PROGRESS") attempt.progressEvents++;
+  if (event.message_type === "HANDOFF_PROGRESS") {
+    attempt.progressEvents++;
+    attempt.activity = event.note;
+  }
   if (event.ev === "stopping") attempt.stopping = event.note;
   if (event.outcome) {
     attempt.outcome = event.outcome;

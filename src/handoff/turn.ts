@@ -6,8 +6,8 @@ export type TurnStatus =
   /** Proof that the agent never ran and never will. `cause` is "" when q2c only died before the launch. */
   | { kind: "never-started"; cause: string }
   | { kind: "running"; pid: number }
-  /** Started in another pid namespace, where this process cannot see it. */
-  | { kind: "unknown" }
+  /** It started, and this process cannot see whether it still runs. */
+  | { kind: "unknown"; pid: number }
   | { kind: "exited"; exitCode: number; at: number; pid: number }
   /** It may have run, and it left no exit status. */
   | { kind: "vanished" };

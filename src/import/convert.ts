@@ -11,7 +11,8 @@ import { isoTime } from "../protocol/time";
 import { isTerminalState } from "../protocol/transitions";
 import { unless } from "../support/errno";
 import { describeIssue } from "../support/schema";
-import { fingerprintOf } from "../transport/intake/duplicates";
+import { fingerprintsOf } from "../transport/intake/duplicates";
+
 import { cannotImport, type PythonEvent, type PythonRecord } from "./python-files";
 
 const REPLY_FILE = "imported.reply";
@@ -27,7 +28,7 @@ export function convertRecord(root: string, record: PythonRecord, history: reado
     origin: {
       nonce,
       payload_secret_suspected,
-      fingerprint: fingerprintOf(envelope, workspace_ref),
+      fingerprint: fingerprintsOf(envelope, [workspace_ref]).join(),
       workspace: workspace_ref,
       ack_by: "agent",
       attempts_max: delivery.request.max,

@@ -55,7 +55,11 @@ function auditHandoffs(home: Home, audit: Audit): Map<string, string> {
     audit.handoffs++;
     audit.events += stored.events.length;
     if (stored.record.origin.payload_secret_suspected) audit.suspected.push(stored.id);
-    reportingDamage(onDamage, () => stored.verify());
+    reportingDamage(onDamage, () => {
+      stored.verify();
+      stored.schemaText();
+      for (const { bytes } of stored.material()) bytes();
+    });
     for (const path of changedUnverifiedReplies(stored))
       audit.problems.push({ problem: `${path} does not match its digest`, mend });
     if (isOpen) continue;

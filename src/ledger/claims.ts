@@ -1,6 +1,6 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import type { Liveness } from "../handoff/turn";
-import { livenessOf, ownIdentity } from "../process/identity";
+import { isSuspended, livenessOf, ownIdentity } from "../process/identity";
 import { randomHex } from "../protocol/ids";
 import { removeFile, touchFile } from "../support/durable";
 
@@ -12,6 +12,8 @@ export interface Claim {
   path: string;
   fields: string[];
   owner(): Liveness;
+  isOwn: boolean;
+  isSuspended(): boolean;
 }
 
 export function claimName(kind: string, fields: readonly string[], owner: string = ownIdentity()): string {
@@ -30,7 +32,13 @@ export function claimsIn(directory: string, kind: string): Claim[] {
     .filter((name) => name.startsWith(`${kind}~`))
     .map((name) => {
       const [, identity = "", , ...fields] = name.split("~");
-      return { path: `${directory}/${name}`, fields, owner: () => livenessOf(identity) };
+      return {
+        path: `${directory}/${name}`,
+        fields,
+        owner: () => livenessOf(identity),
+        isOwn: identity === ownIdentity(),
+        isSuspended: () => isSuspended(identity),
+      };
     });
 }
 
@@ -41,4 +49,13 @@ export function living(claims: readonly Claim[]): Claim[] {
     if (owner === "gone") removeFile(claim.path);
     return owner === "alive";
   });
+}
+
+/** Whether a claim's owner is at work. One that Ctrl-Z has stopped must not hold up the others. */
+export function isActing(claim: Claim): boolean {
+  return living([claim]).length > 0 && !claim.isSuspended();
+}
+
+export function ageMs(claim: Claim): number {
+  return Date.now() - (statSync(claim.path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }

@@ -1,15 +1,18 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import * as z from "zod/mini";
-import { attemptFiles } from "../handoff/attempt-files";
-import { cleanEvent, eventSchema, type NewEvent, type TraceEvent } from "../handoff/events";
+import { attemptFiles, replyFileName, unverifiedAttempt } from "../handoff/attempt-files";
+import type { StoredMaterial } from "../handoff/events";
+import { cleanEvent, eventSchema, type NewEvent, type TraceEvent, termsSchema } from "../handoff/events";
 import { type Attempt, applyEvent, type HandoffRecord, stampEvents, startRecord } from "../handoff/record";
 import type { TurnRef } from "../process/status";
 import { STATES } from "../protocol/enums";
+import type { Artifact } from "../protocol/envelope";
 import { type Envelope, envelopeSchema } from "../protocol/envelope";
-import { damaged } from "../protocol/errors";
+import { damaged, Q2cError } from "../protocol/errors";
 import { fileKey, sha256 } from "../protocol/ids";
+import { withoutProtocolLines } from "../protocol/lines";
 import { isoTime } from "../protocol/time";
-import { exists } from "../support/durable";
+import { exists, removeFile } from "../support/durable";
 import { errnoOf, messageOf } from "../support/errno";
 import { tryJson } from "../support/schema";
 import type { Home } from "./home";
@@ -19,6 +22,8 @@ export const FILES = {
   events: "events.jsonl",
   payload: "payload.txt",
   envelope: "envelope.json",
+  schema: "schema.json",
+  material: "material",
   tombstone: "purged.json",
 } as const;
 
@@ -29,6 +34,7 @@ const tombstoneSchema = z.lazy(() =>
     idempotency_key: z.string(),
     fingerprint: z.string(),
     state: z.enum(STATES),
+    terms: z.optional(termsSchema),
   }),
 );
 /** What a purge leaves, so that a duplicate still launches nothing. */
@@ -74,11 +80,12 @@ export class Handoff {
       files: attemptFiles(this.directory, attempt),
       turnId: attempt.launch.turn_id,
       scope: attempt.launch.scope,
+      launchedAt: attempt.at,
     };
   }
 
   refresh(): void {
-    this.#journal.refresh();
+    this.#unlessPurged(() => this.#journal.refresh());
     this.#fold();
   }
 
@@ -87,6 +94,8 @@ export class Handoff {
     try {
       const events = stampEvents(this.record, bodies, isoTime(Date.now())).map(cleanEvent);
       return await this.#journal.append(events, () => this.home.noteSideEffect());
+    } catch (error) {
+      throw this.#explain(error);
     } finally {
       this.#fold();
     }
@@ -104,11 +113,14 @@ export class Handoff {
   /** The envelope, with an empty payload. */
   header(): Envelope {
     if (this.#header) return this.#header;
-    const path = this.path(FILES.envelope);
     const envelope = envelopeSchema.safeParse(
-      tryJson(readVouched(path, this.record.origin.envelope_sha256).toString()),
+      tryJson(this.read(FILES.envelope, this.record.origin.envelope_sha256).toString()),
     );
-    if (!envelope.success) throw damaged(path, "it is not an envelope");
+    if (!envelope.success) throw damaged(this.path(FILES.envelope), "it is not an envelope");
+    // The home may have been moved since the material's paths were written.
+    const { material = [] } = this.record.origin;
+    const copies = envelope.data.artifact_refs.slice(envelope.data.artifact_refs.length - material.length);
+    for (const [index, copy] of copies.entries()) copy.ref = this.path(material[index]?.file ?? "");
     this.#header = envelope.data;
     return envelope.data;
   }
@@ -119,7 +131,36 @@ export class Handoff {
 
   reply(): string | undefined {
     const { reply } = this.record;
-    return reply && readVouched(this.path(reply.file), reply.sha256).toString();
+    return reply && this.read(reply.file, reply.sha256).toString();
+  }
+
+  /** The reply without q2c's own lines: the one that passed the gates, or else the latest text that did not. */
+  readableReply(which: "verified" | "unverified" = "verified"): string | undefined {
+    const attempt = unverifiedAttempt(this.record);
+    const digest = attempt?.outcome?.unverified_sha256;
+    const stored =
+      which === "verified" ? this.reply() : attempt && digest && this.read(replyFileName(attempt), digest).toString();
+    return stored && withoutProtocolLines(stored, this.record.origin.nonce);
+  }
+
+  schemaText(): string | undefined {
+    const digest = this.record.origin.schema_sha256;
+    return digest && this.read(FILES.schema, digest).toString();
+  }
+
+  /** What is kept with the handoff, each with the artifact that describes it. */
+  material(): (StoredMaterial & { artifact: Artifact; bytes(): Buffer })[] {
+    const { material = [] } = this.record.origin;
+    const artifacts = this.header().artifact_refs;
+    return material.flatMap((stored, index) => {
+      const artifact = artifacts.at(index - material.length);
+      return artifact ? { ...stored, artifact, bytes: () => this.read(stored.file, artifact.digest ?? "") } : [];
+    });
+  }
+
+  /** A file of this handoff, which must match its digest. */
+  read(name: string, digest: string): Buffer {
+    return this.#unlessPurged(() => readVouched(this.path(name), digest));
   }
 
   /** Throws unless the envelope, the payload and the reply are as the log says. */
@@ -127,11 +168,26 @@ export class Handoff {
     this.header();
     this.#payload();
     const { reply } = this.record;
-    if (reply) readVouched(this.path(reply.file), reply.sha256);
+    if (reply) this.read(reply.file, reply.sha256);
   }
 
   #payload(): Buffer {
-    return readVouched(this.path(FILES.payload), this.record.origin.payload_sha256);
+    return this.read(FILES.payload, this.record.origin.payload_sha256);
+  }
+
+  #unlessPurged<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  /** A purge may delete the files under a reader, which is no damage. */
+  #explain(error: unknown): unknown {
+    return exists(this.path(FILES.tombstone))
+      ? new Q2cError("NO_REPLY", `${this.id} has just been purged`, "q2c list")
+      : error;
   }
 
   #fold(): void {
@@ -144,7 +200,12 @@ export function loadByKey(home: Home, key: string): Handoff | Tombstone | undefi
   const directory = home.path("handoffs", key);
   if (!exists(directory)) return undefined;
   const path = `${directory}/${FILES.tombstone}`;
-  if (!exists(path)) return new Handoff(home, key);
+  try {
+    if (!exists(path)) return new Handoff(home, key);
+  } catch (error) {
+    // A purge may have come between the look and the read.
+    if (!exists(path)) throw error;
+  }
   const tombstone = tombstoneSchema.safeParse(tryJson(readFileSync(path, "utf8")));
   if (!tombstone.success) throw damaged(path, "it is not a tombstone");
   return tombstone.data;
@@ -158,7 +219,9 @@ export function loadHandoff(home: Home, requestId: string): Handoff | Tombstone 
 export function summaryOf(stored: Handoff | Tombstone): Omit<Tombstone, "purged"> {
   if (!(stored instanceof Handoff)) return stored;
   const { request_id, idempotency_key, fingerprint } = stored.record.origin;
-  return { request_id, idempotency_key, fingerprint, state: stored.record.state };
+  const { access, model, effort, allow, schema_sha256, material_sha256 } = stored.record.origin;
+  const terms = { access, model, effort, allow, schema_sha256, material_sha256 };
+  return { request_id, idempotency_key, fingerprint, state: stored.record.state, terms };
 }
 
 function readVouched(path: string, digest: string): Buffer {
@@ -170,4 +233,13 @@ function readVouched(path: string, digest: string): Buffer {
   }
   if (sha256(bytes) !== digest) throw damaged(path, "it does not match the digest in the handoff's log");
   return bytes;
+}
+
+/** Finishes a purge, which may have been killed after it had placed the tombstone. */
+export function clearBesideTombstone(home: Home, key: string): void {
+  const directory = home.path("handoffs", key);
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (entry.isDirectory()) rmSync(`${directory}/${entry.name}`, { recursive: true, force: true });
+    else if (entry.name !== FILES.tombstone) removeFile(`${directory}/${entry.name}`);
+  }
 }

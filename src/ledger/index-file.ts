@@ -1,19 +1,10 @@
-import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
-import type { HandoffRecord } from "../handoff/record";
+import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { STATES, type State } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
 import { appendWhole, syncAndClose } from "../support/durable";
 import { unless } from "../support/errno";
 import { type Home, INDEX_HEADER } from "./home";
-
-/** One handoff in `list`. Terminal ones are appended to the index, so `list` need not open their logs. */
-export interface Row {
-  id: string;
-  state: State;
-  createdMs: number;
-  sender: string;
-  receiver: string;
-}
+import type { Row } from "./row";
 
 /** `indexedMs` grows along the file and is never before `createdMs`, which lets a search for the newest stop early. */
 export type IndexedRow = Row & { indexedMs: number };
@@ -21,24 +12,15 @@ export type IndexedRow = Row & { indexedMs: number };
 // As in RFC 7464, a record separator opens each row, so one torn by a crash is known by its missing newline.
 const ROW_START = "\x1e";
 const CELL = "([^\\t\\n\\x1e]+)";
+const MAYBE_EMPTY = "([^\\t\\n\\x1e]*)";
 // The second choice matches the newline of anything else, which then fails its checksum.
-const ROW = `${ROW_START}((\\d+)\\t(\\d+)\\t(${STATES.join("|")})\\t${CELL}\\t${CELL}\\t${CELL})\\t(\\d+)\\n|\\n`;
+const ROW = `${ROW_START}((\\d+)\\t(\\d+)\\t(${STATES.join("|")})\\t${CELL}\\t${CELL}\\t${CELL}(?:\\t${MAYBE_EMPTY}\\t${MAYBE_EMPTY})?)\\t(\\d+)\\n|\\n`;
 const FIRST_READ_BYTES = 16 * 1024;
 
-export function rowOf({ origin, state, createdAt }: HandoffRecord): Row {
-  return {
-    id: origin.request_id,
-    state,
-    createdMs: Date.parse(createdAt),
-    sender: origin.sender,
-    receiver: origin.receiver,
-  };
-}
-
 export function formatRow(row: Row, indexedMs: number): string {
-  const body = [Math.max(indexedMs, row.createdMs), row.createdMs, row.state, row.id, row.sender, row.receiver].join(
-    "\t",
-  );
+  const { createdMs, state, id, sender, receiver, project, subject } = row;
+  const described = subject === undefined ? [] : [project, subject];
+  const body = [Math.max(indexedMs, createdMs), createdMs, state, id, sender, receiver, ...described].join("\t");
   return `${ROW_START}${body}\t${crc32(body)}\n`;
 }
 
@@ -80,13 +62,23 @@ export function readIndexBackwards(home: Home, visit: (row: IndexedRow) => boole
   }
 }
 
+/** The rows whose id starts with `prefix`. It searches the bytes, and parses only the rows that it finds. */
+export function* rowsWithPrefix(home: Home, prefix: string): Generator<Row> {
+  const bytes = unless(["ENOENT"], () => readFileSync(home.path("index"))) ?? Buffer.alloc(0);
+  const wanted = Buffer.from(`\t${prefix}`);
+  for (let at = bytes.indexOf(wanted); at !== -1; at = bytes.indexOf(wanted, at + 1)) {
+    const text = bytes.toString("utf8", bytes.lastIndexOf(ROW_START, at), bytes.indexOf("\n", at) + 1);
+    yield* parseRows(home, text).filter(({ id }) => id.startsWith(prefix));
+  }
+}
+
 /** The rows of a stretch of the index that starts at a row. */
 export function parseRows(home: Home, text: string): IndexedRow[] {
   const rows: IndexedRow[] = [];
   const pattern = new RegExp(ROW, "g");
   // Not iterated or destructured: this runs for every row, long before the optimiser has seen it.
   for (let row = pattern.exec(text); row; row = pattern.exec(text)) {
-    if (crc32(row[1] ?? "") !== Number(row[8])) {
+    if (crc32(row[1] ?? "") !== Number(row[10])) {
       throw indexDamaged(home, "a row does not match its checksum");
     }
     rows.push({
@@ -96,6 +88,8 @@ export function parseRows(home: Home, text: string): IndexedRow[] {
       id: row[5] ?? "",
       sender: row[6] ?? "",
       receiver: row[7] ?? "",
+      project: row[8],
+      subject: row[9],
     });
   }
   return rows;

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { cleanEvent, type Origin } from "../handoff/events";
 import type { Envelope } from "../protocol/envelope";
 import { Q2cError } from "../protocol/errors";
@@ -39,7 +39,7 @@ export interface NewHandoff {
   created?: object;
   /** The events after `created`. */
   events: readonly object[];
-  /** Further files of its directory, by name. */
+  /** Further files, by their paths within its directory. */
   files?: Readonly<Record<string, Uint8Array>>;
 }
 
@@ -133,12 +133,14 @@ async function stage(
   };
   const log = sealLines([created, ...events].map(cleanEvent)).text;
   const contents = { ...files, [FILES.payload]: payload, [FILES.envelope]: header, [FILES.events]: log };
-  makeDirectory(directory);
+  const directories = new Set([directory, ...Object.keys(files ?? {}).map((name) => dirname(`${directory}/${name}`))]);
+  for (const path of directories) makeDirectory(path);
   touchFile(home.path("open", key));
+  // Every name exists before its directory is synced, however long its content waits for a descriptor.
+  for (const name in contents) touchFile(`${directory}/${name}`);
   await Promise.all([
-    ...Object.entries(contents).map(([name, data]) => writeDurably(`${directory}/${name}`, data)),
-    syncDirectory(directory),
-    syncDirectory(home.path("open")),
+    ...Object.entries(contents).map(([name, data]) => writeDurably(`${directory}/${name}`, data, "r+")),
+    ...[...directories, home.path("open")].map(syncDirectory),
   ]);
 }
 

@@ -6,11 +6,13 @@ import { isTerminalState } from "../protocol/transitions";
 import { exists, makeDirectory, removeFile, replaceFile, syncDirectory, touchFile } from "../support/durable";
 import { unless } from "../support/errno";
 import { tryJson } from "../support/schema";
-import { Handoff, summaryOf, type Tombstone } from "./handoff";
+import { clearBesideTombstone, Handoff, summaryOf, type Tombstone } from "./handoff";
 import { AREAS, type Home, INDEX_HEADER } from "./home";
-import { appendToIndex, crc32, formatRow, parseRows, type Row, rowOf } from "./index-file";
+import { appendToIndex, crc32, formatRow, parseRows } from "./index-file";
 import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
 import { withMaintenanceLock } from "./lock";
+import type { Row } from "./row";
+import { rowOf } from "./row";
 import { loadOrReport, reportingDamage, storedKeys } from "./scan";
 
 const stampSchema = z.object({ bytes: z.number(), crc: z.number(), changed_ms: z.number(), inode: z.number() });
@@ -58,8 +60,10 @@ export async function rebuildIndexes(home: Home, onDamage: (error: Q2cError) => 
     for (const key of storedKeys(home.path("handoffs"))) {
       const stored = loadOrReport(home, key, onDamage);
       if (stored) await restoreKey(home, stored);
-      if (stored instanceof Handoff && isTerminalState(stored.record.state)) rows.push(rowOf(stored.record));
+      if (stored instanceof Handoff && isTerminalState(stored.record.state)) rows.push(rowOf(stored));
       else if (stored instanceof Handoff || !stored) touchFile(home.path("open", key));
+      // The new index will not lead a later purge to it.
+      else clearBesideTombstone(home, key);
       // The lock is kept fresh by a timer.
       await breathe();
     }
@@ -77,6 +81,7 @@ export function rewriteIndex(home: Home, makeRows: () => Promise<Row[]>): Promis
     try {
       const known = fstatSync(old).size;
       const rows = (await makeRows()).sort((a, b) => a.createdMs - b.createdMs);
+      await home.ensure();
       removeFile(home.path("index.checked"));
       await replaceFile(path, INDEX_HEADER + rows.map((row) => formatRow(row, 0)).join(""));
       const grown = readFileSync(old);

@@ -25,6 +25,7 @@ export function reportingDamage<T>(onDamage: OnDamage, read: () => T): T | undef
     return read();
   } catch (error) {
     if (error instanceof Q2cError && error.exitCode === 3) onDamage(error);
+    else if (error instanceof Q2cError && error.code === "NO_REPLY") return undefined;
     else if (errnoOf(error)) onDamage(new Q2cError("RECORD_DAMAGED", messageOf(error), "q2c doctor"));
     else throw error;
     return undefined;

@@ -3,7 +3,8 @@ import { exists, removeFile } from "../support/durable";
 import { unless } from "../support/errno";
 import { Handoff } from "./handoff";
 import type { Home } from "./home";
-import { appendToIndex, formatRow, rowOf } from "./index-file";
+import { appendToIndex, formatRow } from "./index-file";
+import { rowOf } from "./row";
 import { loadOrReport, storedKeys } from "./scan";
 
 /** An empty file in `open` marks each handoff that still needs something, so nothing scans the finished ones. */
@@ -24,6 +25,7 @@ export function unsettledHandoffs(home: Home, onDamage: (error: Q2cError) => voi
 /** Moves a terminal handoff from `open` to the index. While the index is missing it stays open. */
 export async function settle(handoff: Handoff): Promise<void> {
   const marker = handoff.home.path("open", handoff.key);
-  if (exists(marker) && (await appendToIndex(handoff.home, formatRow(rowOf(handoff.record), Date.now()))))
-    removeFile(marker);
+  if (!exists(marker)) return;
+  await handoff.home.ensure();
+  if (await appendToIndex(handoff.home, formatRow(rowOf(handoff), Date.now()))) removeFile(marker);
 }

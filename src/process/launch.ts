@@ -3,7 +3,7 @@ import type { Options } from "execa";
 import { FILE_MODE, touchFile } from "../support/durable";
 import type { Env, Surroundings } from "../support/surroundings";
 import { findProgram } from "./find";
-import { appendStatus, revoke, type TurnRef, turnStatus, WRAPPER } from "./status";
+import { appendStatus, revoke, type TurnRef, turnStatus, turnVariable, wrapper } from "./status";
 
 export type Argv = readonly [string, ...string[]];
 
@@ -20,7 +20,9 @@ export type Command =
       readonly encode?: (text: string) => string;
     }
   /** Answers in this process with what a child would have printed. */
-  | { readonly answer: (text: string) => { stdout: string; exitCode: number } };
+  | { readonly answer: (text: string) => { stdout: string; exitCode: number } }
+  /** The turn must not start, for this reason. */
+  | { readonly refuse: string };
 
 interface TurnLaunch {
   turn: TurnRef;
@@ -30,12 +32,22 @@ interface TurnLaunch {
   /** Where the program is looked for. */
   caller: Surroundings;
   env(): Env;
+  /** Leave the turn without a parent, so that it survives a host that kills all its descendants. */
+  orphan: boolean;
+  /** Asked at the last moment. */
+  isCalledOff(): boolean;
 }
 
 /** Starts a turn. `onExit` is called once the wrapper has ended, if this process is still there to see it. */
 export async function launchTurn(launch: TurnLaunch, onExit: () => void): Promise<void> {
   const { turn, command, text, caller } = launch;
   const write = (path: string, content: string): void => writeFileSync(path, content, { mode: FILE_MODE });
+  if ("refuse" in command || launch.isCalledOff()) {
+    revoke(turn, "refuse" in command ? command.refuse : "");
+    return onExit();
+  }
+  // Loaded before any file is opened, as a batch would otherwise hold three for each of its jobs meanwhile.
+  if ("argv" in command) await import("execa");
   write(turn.files.stdin, "encode" in command && command.encode ? command.encode(text) : text);
   if ("answer" in command) {
     const { stdout, exitCode } = command.answer(text);
@@ -59,10 +71,10 @@ export async function launchTurn(launch: TurnLaunch, onExit: () => void): Promis
     openSync(turn.files.stderr, "a", FILE_MODE),
   ];
   try {
-    const argv: Argv = ["/bin/sh", "-c", WRAPPER, turn.turnId, turn.files.status, program, ...args];
+    const argv: Argv = ["/bin/sh", "-c", wrapper(launch.orphan), turn.turnId, turn.files.status, program, ...args];
     const { ended } = await startDetached(argv, files, {
       cwd: launch.workspace,
-      env: { ...launch.env(), ...command.env },
+      env: { ...launch.env(), ...command.env, ...Object.fromEntries([turnVariable(turn)]) },
     });
     void ended.then((cause) => blameWrapper(turn, cause)).then(onExit, onExit);
   } finally {

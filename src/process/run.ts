@@ -1,6 +1,7 @@
 import { isDirectory } from "../support/durable";
 import type { Surroundings } from "../support/surroundings";
-import { signalGroup } from "./group";
+import { signal } from "./group";
+
 import type { Argv } from "./launch";
 
 export interface RunResult {
@@ -10,14 +11,20 @@ export interface RunResult {
   stderr: string;
 }
 
-const KEPT_CHARS = 64 * 1024;
+const KEPT_CHARS = 1024 * 1024;
 const DRAIN_MS = 200;
+
+interface HelperOptions {
+  timeoutMs: number;
+  /** Kills it early. */
+  signal?: AbortSignal;
+}
 
 /** Runs a short helper and keeps the end of its output. `undefined`: it could not be started. */
 export async function runHelper(
   [program, ...args]: Argv,
   { cwd, env }: Surroundings,
-  options: { timeoutMs: number },
+  options: HelperOptions,
 ): Promise<RunResult | undefined> {
   const { execa } = await import("execa");
   const child = execa(program, args, {
@@ -38,9 +45,12 @@ export async function runHelper(
     });
   }
   // execa's own timeout stops only the child, and its promise waits for pipes that a grandchild holds.
-  const timer = setTimeout(() => signalGroup(pid, "SIGKILL"), options.timeoutMs);
+  const kill = (): void => signal(-pid, "SIGKILL");
+  const timer = setTimeout(kill, options.signal?.aborted ? 0 : options.timeoutMs);
+  options.signal?.addEventListener("abort", kill);
   const exitCode = await new Promise<number | null>((resolve) => child.once("exit", resolve));
   clearTimeout(timer);
+  options.signal?.removeEventListener("abort", kill);
   await Promise.race([child, new Promise((resolve) => setTimeout(resolve, DRAIN_MS).unref())]);
   child.stdout.destroy();
   child.stderr.destroy();

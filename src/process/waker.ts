@@ -34,10 +34,11 @@ export class Waker {
     return this.#sleep(Date.now() + PAUSE_MS);
   }
 
-  wait(directories: readonly string[], until = Number.POSITIVE_INFINITY): Promise<void> {
-    this.#watch(directories);
+  /** `paths` are directories or files. */
+  wait(paths: readonly string[], until = Number.POSITIVE_INFINITY, pollMs = POLL_MS): Promise<void> {
+    this.#watch(paths);
     const blind = [...this.#watchers.values()].includes(undefined);
-    return this.#sleep(Math.min(until, Date.now() + (blind ? BLIND_POLL_MS : POLL_MS)));
+    return this.#sleep(Math.min(until, Date.now() + (blind ? BLIND_POLL_MS : pollMs)));
   }
 
   async #sleep(until: number): Promise<void> {
@@ -72,7 +73,7 @@ export class Waker {
     for (const directory of directories.filter((name) => !this.#watchers.has(name))) {
       // The system's supply of watches can run out; polling then has to do.
       const watcher = unless(["EMFILE", "ENOSPC", "ENOENT", "ENOSYS"], () =>
-        watch(directory, () => this.wake(SETTLE_MS)),
+        watch(directory, (_, name) => this.wake(name?.endsWith(".status") ? 0 : SETTLE_MS)),
       );
       this.#watchers.set(
         directory,

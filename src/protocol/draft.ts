@@ -53,7 +53,7 @@ export function validateDraft(value: unknown): Draft {
   }
   for (const field of ["handoff_type", "repo_ref", "workspace_ref"] as const) validateLine(field, draft[field] ?? "");
   refuseOutcomeValue(draft.handoff_type ?? "");
-  if (draft.commit_ref) draft.commit_ref = validateCommit(draft.commit_ref);
+  if (draft.commit_ref) draft.commit_ref = validateRevision(draft.commit_ref);
   const unknown = Object.fromEntries(Object.entries(draft).filter(([key]) => !isDraftField(key)));
   validateMetadata("metadata", draft.metadata ?? {});
   validateMetadata("the unknown fields", unknown);
@@ -65,6 +65,20 @@ export function validateDraft(value: unknown): Draft {
     );
   }
   return { ...draft, artifact_refs: artifacts.map(validateArtifact) };
+}
+
+export const DRAFT_FIELDS: readonly string[] = Object.keys(draftSchema.shape);
+
+export function isCommitId(text: string): boolean {
+  return /^(?:[0-9a-f]{7,40}|[0-9a-f]{64})$/.test(text);
+}
+
+/** Anything that git might resolve, and would not take for a flag. */
+export function validateRevision(typed: string): string {
+  const revision = typed.trim();
+  if (!/^[^-\p{Cc}][^\p{Cc}]{0,255}$/u.test(revision))
+    throw new Q2cError("BAD_COMMIT_REF", `"${typed}" is not a git revision`);
+  return isCommitId(revision.toLowerCase()) ? revision.toLowerCase() : revision;
 }
 
 export function isDraftField(key: string): boolean {
@@ -95,7 +109,7 @@ function validateLine(field: string, value: string): void {
 
 function validateCommit(typed: string): string {
   const commit = typed.trim().toLowerCase();
-  if (/^[0-9a-f]{7,40}$/.test(commit)) return commit;
+  if (isCommitId(commit)) return commit;
   throw new Q2cError("BAD_COMMIT_REF", `commit "${typed}" is not 7 to 40 hex digits; "git rev-parse" gives them`);
 }
 

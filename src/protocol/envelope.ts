@@ -4,6 +4,8 @@ import { ARTIFACT_TYPES, MESSAGE_TYPES, PROTOCOL_VERSION } from "./enums";
 
 export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 
+export const MAX_MATERIAL_BYTES = 128 * 1024 * 1024;
+
 export const artifactSchema = z.looseObject({
   type: z.enum(ARTIFACT_TYPES),
   ref: text,

@@ -19,6 +19,10 @@ export function fileKey(id: string): string {
   return sha256(id).slice(0, 32);
 }
 
+export function isGeneratedId(id: string): boolean {
+  return GENERATED_ID.test(id);
+}
+
 export function validateId(name: string, typed: string): string {
   const id = typed.trim();
   if (ASCII_ID.test(id) || new RegExp(`^[A-Za-z0-9${CJK}][\\w${CJK}.:/+-]{0,127}$`, "u").test(id)) return id;

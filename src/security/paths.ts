@@ -1,8 +1,8 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { Q2cError } from "../protocol/errors";
 import { isDirectory } from "../support/durable";
-import { unless } from "../support/errno";
+import { repositoryOf, workTreeOf } from "../support/project";
+import { isInside, pathFrom, realPath } from "../support/real-path";
 import type { Surroundings } from "../support/surroundings";
 import { resolveWithTilde } from "../support/surroundings";
 
@@ -15,8 +15,7 @@ export function isCredentialName(name: string): boolean {
 
 /** Resolves symlinks as far as the path exists, and refuses a credential location under either spelling. */
 export function resolveSafely(cwd: string, typed: string): string {
-  // Not `resolve`, which would cancel `link/..` before the link has been followed.
-  const real = realPath(isAbsolute(typed) ? typed : `${cwd}/${typed}`);
+  const real = realPath(pathFrom(cwd, typed));
   if (`${resolve(cwd, typed)}${sep}${real}`.split(sep).some(isCredentialName)) {
     throw new Q2cError(
       "REF_IS_CREDENTIAL_PATH",
@@ -31,51 +30,61 @@ interface PathSettings {
   allow_refs_outside_home: boolean;
 }
 
-/** Where a handoff may point: the home, and the caller's project or else `allowed_workspaces`. */
+/** Where a handoff may point: the home, and the caller's repository or else `allowed_workspaces`. */
 export class PathPolicy {
   readonly cwd: string;
+  /** The same, with its symlinks resolved. */
+  readonly here: string;
+  /** The git work tree that the caller is in. */
+  readonly workTree: string | undefined;
   readonly #config: PathSettings;
+  readonly #home: string;
   readonly #roots: string[];
 
   constructor(home: string, config: PathSettings, { cwd, env }: Surroundings) {
-    const listed = config.allowed_workspaces.map((path) => resolveWithTilde(home, path, env));
+    const listed = config.allowed_workspaces.map((path) => realPath(resolveWithTilde(home, path, env)));
+    const here = realPath(cwd);
     this.cwd = cwd;
+    this.here = here;
+    this.workTree = workTreeOf(here);
     this.#config = config;
-    this.#roots = [home, ...(listed.length > 0 ? listed : [projectOf(cwd)])].map(realPath);
+    this.#home = home;
+    this.#roots = listed.length > 0 ? listed : [this.workTree ?? here];
   }
 
   workspace(typed: string): string {
-    const path = this.#allow(resolveSafely(this.cwd, typed), "WORKSPACE_NOT_ALLOWED");
+    const path = resolveSafely(this.cwd, typed);
+    const anywhere = this.#config.allow_refs_outside_home && !this.#hasList;
+    if (!anywhere && !this.#allows(path))
+      throw new Q2cError("WORKSPACE_NOT_ALLOWED", this.#refusal(path, "To allow it"));
     if (!isDirectory(path)) throw new Q2cError("WORKSPACE_MISSING", `the workspace ${path} is not a directory`);
     return path;
   }
 
-  /** A session's workspace was judged when it was set, so it works from any project unless a list now forbids it. */
+  /** A session's directory was judged when it was set, so it works from any project unless a list now forbids it. */
   sessionWorkspace(path: string): string {
-    return this.#config.allowed_workspaces.length > 0 ? this.workspace(path) : path;
+    return this.#hasList ? this.workspace(path) : path;
   }
 
   ref(typed: string): string {
-    return this.#allow(resolveSafely(this.cwd, typed), "REF_OUTSIDE_HOME");
+    const path = resolveSafely(this.cwd, typed);
+    if (this.#config.allow_refs_outside_home || this.#allows(path)) return path;
+    throw new Q2cError("REF_OUTSIDE_HOME", this.#refusal(path, "Send a copy of a file with --attach. Or else"));
   }
 
-  #allow(path: string, code: "WORKSPACE_NOT_ALLOWED" | "REF_OUTSIDE_HOME"): string {
-    const inside = (root: string): boolean => path === root || path.startsWith(join(root, sep));
-    if (this.#config.allow_refs_outside_home || this.#roots.some(inside)) return path;
-    throw new Q2cError(
-      code,
-      `${path} is outside ${this.#roots.join(" and ")}; add it to allowed_workspaces in config.json`,
-    );
+  get #hasList(): boolean {
+    return this.#config.allowed_workspaces.length > 0;
   }
-}
 
-function projectOf(directory: string): string {
-  for (let at = directory; at !== dirname(at); at = dirname(at)) if (existsSync(join(at, ".git"))) return at;
-  return directory;
-}
+  #allows(path: string): boolean {
+    if (this.#roots.some((root) => isInside(root, path)) || isInside(realPath(this.#home), path)) return true;
+    const other = this.#hasList || !this.workTree ? undefined : workTreeOf(path);
+    return other !== undefined && repositoryOf(other) === repositoryOf(this.workTree ?? "");
+  }
 
-function realPath(path: string): string {
-  const real = unless(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "EACCES"], () => realpathSync.native(path));
-  const absolute = resolve(path);
-  return real ?? join(realPath(dirname(absolute)), basename(absolute));
+  /** The list replaces the caller's project, so the advice keeps what is allowed now. */
+  #refusal(path: string, lead: string): string {
+    const list = JSON.stringify([...this.#roots, isDirectory(path) ? path : dirname(path)]);
+    return `${path} is outside ${this.#roots.join(" and ")}. ${lead}, put "allowed_workspaces": ${list} in ${join(this.#home, "config.json")}; q2c then works only in the directories listed`;
+  }
 }

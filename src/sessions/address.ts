@@ -1,20 +1,30 @@
 import type { Adapter } from "../adapters/contract";
 import type { Home } from "../ledger/home";
-import type { Access } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
+import { shellWord } from "../support/shell";
 import { didYouMean } from "../support/suggest";
 import type { Session } from "./session";
-import { allSessions, findSession } from "./store";
+import { allSessions, findSession, labelled } from "./store";
 
 /** `adapterNames` are the other things that the address could have meant. */
 export async function mustFindSession(
-  home: Home,
+  { home, cwd }: { home: Home; cwd: string },
   address: string,
   adapterNames: readonly string[] = [],
 ): Promise<Session> {
-  const session = findSession(home, address);
+  const session = findSession(home, address, cwd);
   if (session) return session;
-  const known = allSessions(home, () => {}).flatMap(({ id, profile }) => (profile.label ? [profile.label, id] : [id]));
+  const [elsewhere] = home.check() ? labelled(home, address.trim()) : [];
+  if (elsewhere) {
+    const { label, project, adapter } = elsewhere.profile;
+    const create = `q2c sessions create --adapter ${shellWord(adapter)} --label ${shellWord(label)}`;
+    throw new Q2cError(
+      "WRONG_PROJECT",
+      `the label "${label}" belongs to the project ${project}; use it from there, or give this one its own`,
+      create,
+    );
+  }
+  const known = allSessions(home, () => {}).flatMap(({ id, label }) => (label ? [label, id] : [id]));
   const suggestion = await didYouMean(address.trim(), [...adapterNames, ...known]);
   const detail = `no session${adapterNames.length > 0 ? " or adapter" : ""} "${address}"${suggestion}`;
   throw new Q2cError("NO_SUCH_SESSION", detail, "q2c sessions list");
@@ -26,10 +36,4 @@ export function validateProviderId(adapter: Adapter | undefined, typed: string):
   if (!/^[^\p{Cc}]{1,512}$/u.test(id))
     throw new Q2cError("BAD_PROVIDER_ID", "a provider session id is one line of at most 512 characters");
   return adapter?.normalizeSessionId?.(id) ?? id;
-}
-
-export function validateAccess(adapter: Adapter, asked: Access | undefined): void {
-  if (asked !== "read" || adapter.enforcesRead) return;
-  const detail = `${adapter.name} cannot enforce read access; leave --access out if it may write`;
-  throw new Q2cError("ACCESS_NOT_ENFORCEABLE", detail, "q2c adapters");
 }

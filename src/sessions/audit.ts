@@ -9,9 +9,11 @@ import { allSessions, labelPath, sessionPath } from "./store";
 export function auditSessions(home: Home): Problem[] {
   const problems: Problem[] = [];
   const lose = 'restore it from a backup, or move it out of the home and make another with "q2c sessions create"';
-  for (const { id, profile } of allSessions(home, (error) => problems.push({ problem: error.message, mend: lose }))) {
+  for (const { id, profile, label } of allSessions(home, (error) =>
+    problems.push({ problem: error.message, mend: lose }),
+  )) {
     const path = labelPath(home, profile);
-    if (profile.label && !exists(path))
+    if (label && !exists(path))
       problems.push({ problem: `the label of ${id} is missing`, mend: `copy ${sessionPath(home, id)} to ${path}` });
   }
   for (const label of storedKeys(home.path("labels"))) {

@@ -14,8 +14,8 @@ export class Caller {
   readonly #home: Home;
   readonly #seats: string[];
 
-  constructor(home: Home, adapters: readonly Adapter[], env: Env) {
-    const own = env.Q2C_SESSION;
+  /** `own` is the session of the q2c turn that this call comes from. */
+  constructor(home: Home, adapters: readonly Adapter[], env: Env, own: string | undefined) {
     this.#home = home;
     this.session = own && home.check() ? loadSession(home, own) : undefined;
     this.#seats = this.session ? seatsOf(this.session) : [];
@@ -44,7 +44,7 @@ export class Caller {
           if (overlaps(fields[0], [seat])) for (const next of fields[1]?.split("+") ?? []) reached.add(next);
       }
       if (!this.#seats.some((seat) => reached.has(seat))) continue;
-      const detail = `session ${target.profile.label || target.id} is waiting on this caller, so waiting on it would never end; answer it in your reply, or use --detach`;
+      const detail = `session ${target.name} is waiting on this caller, so waiting on it would never end; answer it in your reply, or use --detach`;
       throw new Q2cError("HANDOFF_LOOP", detail);
     }
   }

@@ -1,13 +1,8 @@
-import { statSync, utimesSync } from "node:fs";
-import { announce, type Claim, claimsIn, living } from "../ledger/claims";
+import { announce, type Claim, claimsIn, isActing } from "../ledger/claims";
 import type { Home } from "../ledger/home";
 import { fileKey } from "../protocol/ids";
 import { removeFile } from "../support/durable";
 import type { Session } from "./session";
-
-// A waiter that has been suspended stops renewing its ticket and so gives way.
-const TICKET_LIFE_MS = 3000;
-const RENEW_AFTER_MS = 1000;
 
 /** A seat is what one turn at a time may hold: a logical session, or a provider session. */
 function logicalSeat(sessionId: string): string {
@@ -57,7 +52,6 @@ export class Ticket {
   readonly #home: Home;
   readonly #rank: string;
   #path: string | undefined;
-  #renewedAt = 0;
 
   constructor(home: Home, createdMs: number, handoffKey: string) {
     this.#home = home;
@@ -68,27 +62,21 @@ export class Ticket {
     return this.#path !== undefined;
   }
 
-  isBehindOthers(seats: readonly string[]): boolean {
-    const ahead = claimsIn(this.#home.path("turns"), "wait").filter(
-      ({ fields }) => overlaps(fields[0], seats) && (fields[1] ?? "") < this.#rank,
-    );
-    return ahead.some((claim) => living([claim]).length > 0 && ageMs(claim) < TICKET_LIFE_MS);
+  /** The path of the nearest ticket before this one. A waiter that has been suspended gives way. */
+  nextAhead(seats: readonly string[]): string | undefined {
+    const rankOf = ({ fields }: Claim): string => fields[1] ?? "";
+    return claimsIn(this.#home.path("turns"), "wait")
+      .filter((claim) => overlaps(claim.fields[0], seats) && rankOf(claim) < this.#rank)
+      .sort((a, b) => (rankOf(a) < rankOf(b) ? 1 : -1))
+      .find(isActing)?.path;
   }
 
   hold(seats: readonly string[]): void {
-    const now = Date.now();
-    if (!this.#path) this.#path = announce(this.#home.path("turns"), "wait", [packSeats(seats), this.#rank]);
-    else if (now - this.#renewedAt > RENEW_AFTER_MS) utimesSync(this.#path, now / 1000, now / 1000);
-    else return;
-    this.#renewedAt = now;
+    this.#path ??= announce(this.#home.path("turns"), "wait", [packSeats(seats), this.#rank]);
   }
 
   drop(): void {
     if (this.#path) removeFile(this.#path);
     this.#path = undefined;
   }
-}
-
-export function ageMs(claim: Claim): number {
-  return Date.now() - (statSync(claim.path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }

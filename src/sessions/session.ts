@@ -1,12 +1,14 @@
 import * as z from "zod/mini";
+import type { Spending } from "../ack-gate/receipt";
 import type { Adapter } from "../adapters/contract";
+import { spendingSchema } from "../handoff/events";
 import type { Home } from "../ledger/home";
 import { Journal } from "../ledger/journal";
 import { ACCESS_LEVELS, type Access, ROLES } from "../protocol/enums";
 import { damaged } from "../protocol/errors";
 import { isoTime } from "../protocol/time";
 import { redact } from "../security/redact";
-import { optionalText, text } from "../support/fields";
+import { optionalText, optionalWords, text } from "../support/fields";
 
 const profileSchema = z.object({
   session_id: text,
@@ -16,6 +18,10 @@ const profileSchema = z.object({
   workspace: optionalText,
   model: optionalText,
   access: z.optional(z.enum(ACCESS_LEVELS)),
+  effort: optionalText,
+  allow: optionalWords,
+  /** The git work tree that its label belongs to; "" for none. A session of format 1 lacks this. */
+  project: optionalText,
 });
 export type Profile = z.infer<typeof profileSchema>;
 
@@ -26,6 +32,14 @@ const entrySchema = z.object({
   bind: z.optional(z.object({ provider_session_id: text, reason: text, by: z.enum(["person", "q2c"]) })),
   /** The current binding has completed a turn. */
   proven: z.optional(z.literal(true)),
+  /** The directory of the current binding's first turn. */
+  place: optionalText,
+  /** What the provider session had spent when this turn ended. */
+  totals: z.optional(z.object({ turn_id: text, ...spendingSchema.shape })),
+  /** A handoff is about to name this session, so no purge may drop it. */
+  wanted_by: optionalText,
+  /** Its label has been freed, or a purge is deleting it. */
+  ended: z.optional(z.enum(["removed", "dropped"])),
 });
 export type SessionEntry = z.infer<typeof entrySchema>;
 
@@ -92,9 +106,43 @@ export class Session {
     };
   }
 
+  get entries(): readonly SessionEntry[] {
+    return this.#journal.entries;
+  }
+
+  get ended(): SessionEntry["ended"] {
+    return this.entries.findLast(({ ended }) => ended)?.ended;
+  }
+
+  /** "" once it has been removed. */
+  get label(): string {
+    return this.ended ? "" : this.profile.label;
+  }
+
+  get name(): string {
+    return this.label || this.id;
+  }
+
+  /** Where its turns run. A person's `sessions bind` starts that afresh. */
+  get place(): string | undefined {
+    return this.entries.findLast(({ place, bind }) => place || bind?.by === "person")?.place;
+  }
+
+  /** What the provider session has spent so far. Unknown for one that its owner may use between q2c's turns. */
+  get totals(): Spending | undefined {
+    return this.current?.byPerson ? undefined : this.entries.findLast(({ totals, bind }) => totals || bind)?.totals;
+  }
+
+  /** Only a provider session given at creation brings its owner's access along. A later bind widens nothing. */
   access(adapter: Adapter, asked?: Access): Access {
-    const access = asked ?? this.profile.access;
-    return access ?? adapter.defaultAccess(this.current?.byPerson ?? false);
+    const [first, second] = this.entries;
+    // Of a session imported into format 1, only the time tells: the Python q2c's has microseconds.
+    const isAdopted =
+      second?.bind?.by === "person" &&
+      second.bind.reason === "initial" &&
+      second.at === first?.at &&
+      /\.\d{3}\+/.test(second.at);
+    return asked ?? this.profile.access ?? adapter.defaultAccess(isAdopted);
   }
 
   refresh(): void {

@@ -5,6 +5,8 @@ import {
   linkSync,
   mkdirSync,
   openSync,
+  readFileSync,
+  readSync,
   renameSync,
   statSync,
   unlinkSync,
@@ -12,10 +14,13 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import pLimit from "p-limit";
 import { succeeds, unless } from "./errno";
 
 export const FILE_MODE = 0o600;
 const DIRECTORY_MODE = 0o700;
+// A file stays open while it waits for its sync, and macOS allows a process only 256.
+const withDescriptor = pLimit(32);
 
 /** Syncs in the thread pool, where the file system can serve several syncs with one flush. */
 export function syncAndClose(file: number): Promise<void> {
@@ -49,12 +54,14 @@ export async function writeDurably(
   data: string | Uint8Array,
   flags: string | number = "wx",
 ): Promise<void> {
-  const file = openSync(path, flags, FILE_MODE);
-  try {
-    writeFileSync(file, data);
-  } finally {
-    await syncAndClose(file);
-  }
+  await withDescriptor(async () => {
+    const file = openSync(path, flags, FILE_MODE);
+    try {
+      writeFileSync(file, data);
+    } finally {
+      await syncAndClose(file);
+    }
+  });
 }
 
 /** One write call, so that the appends of several processes never interleave. */
@@ -122,4 +129,22 @@ export function isDirectory(path: string): boolean {
 
 function shortWrite(): Error {
   return Object.assign(new Error("a write was cut short"), { code: "ENOSPC" });
+}
+
+/** A regular file's text. `undefined` if there is none, or it may not be read. */
+export function readIfFile(path: string): string | undefined {
+  return unless(["ENOENT", "ENOTDIR", "EACCES", "ELOOP"], () =>
+    statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, "utf8") : undefined,
+  );
+}
+
+/** The start of a file. */
+export function readHead(path: string, maxBytes: number): Buffer {
+  const file = openSync(path, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(maxBytes);
+    return bytes.subarray(0, readSync(file, bytes));
+  } finally {
+    closeSync(file);
+  }
 }

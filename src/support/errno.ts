@@ -22,3 +22,7 @@ export function unless<T>(expected: readonly string[], call: () => T): T | undef
 export function succeeds(expected: readonly string[], call: () => void): boolean {
   return unless(expected, () => [call()]) !== undefined;
 }
+
+export function isDiskFull(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT"].includes(errnoOf(error));
+}

@@ -7,3 +7,5 @@ export const number = z.number();
 export const optionalNumber = z.optional(number);
 export const flag = z.boolean();
 export const optionalFlag = z.optional(flag);
+export const words = z.array(text);
+export const optionalWords = z.optional(words);

@@ -1,3 +1,4 @@
+import type { ParseError } from "jsonc-parser";
 import type * as z from "zod/mini";
 
 /** The first thing a schema found wrong, as `field: problem`. */
@@ -36,8 +37,20 @@ export function tryJson(text: string): unknown {
   }
 }
 
-/** Where and why JSON.parse turned `text` down; its own messages give no line and quote the text. */
-export async function locateJsonError(text: string): Promise<{ line: number; column: number; cause: string }> {
+/** JSON as people write it, with comments and trailing commas. `undefined` if it is not even that. */
+export async function parseLoosely(text: string): Promise<unknown> {
+  const strict = tryJson(text);
+  if (strict !== undefined) return strict;
+  const errors: ParseError[] = [];
+  const value: unknown = (await import("jsonc-parser")).parse(text, errors, { allowTrailingComma: true });
+  return errors.length === 0 ? value : undefined;
+}
+
+/** Where and why `text` was turned down; the messages of JSON.parse give no line and quote the text. */
+export async function locateJsonError(
+  text: string,
+  loosely = false,
+): Promise<{ line: number; column: number; cause: string }> {
   const { visit, printParseErrorCode } = await import("jsonc-parser");
   let found: { line: number; column: number; cause: string } | undefined;
   const onError = (code: number, _offset: number, _length: number, line: number, column: number): void => {
@@ -46,7 +59,7 @@ export async function locateJsonError(text: string): Promise<{ line: number; col
       .toLowerCase();
     found ??= { line: line + 1, column: column + 1, cause };
   };
-  visit(text, { onError }, { disallowComments: true });
+  visit(text, { onError }, { disallowComments: !loosely, allowTrailingComma: loosely });
   return found ?? { line: 1, column: 1, cause: "not JSON" };
 }
 

@@ -8,7 +8,14 @@ export const NOT_OBSERVED = "NOT_OBSERVED";
 /** It happened, or may have, and nothing on record says when. */
 export const UNVERIFIABLE = "UNVERIFIABLE";
 
-export type Retry = Pick<TraceEvent, "at" | "leg" | "attempt" | "manual" | "failure_class" | "reason_code" | "why">;
+export type Retry = Pick<
+  TraceEvent,
+  "at" | "leg" | "attempt" | "manual" | "failure_class" | "reason_code" | "why" | "from_state" | "to_state"
+> & {
+  ev: string;
+  /** How many retries a person had asked for by then. */
+  retry_of: number;
+};
 
 export interface Answers {
   who_sent: string;
@@ -33,6 +40,7 @@ export function nineAnswers(
   const started = entered("STARTED");
   const mayHaveRun = record.attempts.some(({ leg, outcome }) => leg === "request" && outcome?.ran === "maybe");
   const unseenDelivery = started ? !started.collapsed_delivery_start : mayHaveRun;
+  let asked = 0;
   return {
     who_sent: record.origin.sender,
     who_received: record.origin.receiver,
@@ -49,8 +57,12 @@ export function nineAnswers(
     which_retries: events
       // The Python q2c passed through DELIVERY_RETRY on its way to every result leg.
       .filter(({ ev, to_state }) => to_state === "DELIVERY_RETRY" && ev !== "result_retry_of_delivery")
-      .map(({ at, leg, attempt, manual, failure_class, reason_code, why }) => ({
+      .map(({ at, ev, from_state, to_state, leg, attempt, manual, failure_class, reason_code, why }) => ({
         at,
+        ev,
+        from_state,
+        to_state,
+        retry_of: manual ? ++asked : asked,
         leg,
         attempt,
         manual,

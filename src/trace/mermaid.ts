@@ -1,7 +1,10 @@
+import type { Work } from "../handoff/events";
 import type { Attempt, HandoffRecord } from "../handoff/record";
 import { attemptResult } from "./spans";
+import { commandText, denialText, spendingText } from "./work-text";
 
 const MAX_LABEL_CHARS = 120;
+const COMMANDS_SHOWN = 5;
 
 /** A sequence diagram of the handoff. `nameOf` gives a session's name as people know it. */
 export function toMermaid(record: HandoffRecord, nameOf: (sessionId: string) => string): string {
@@ -26,8 +29,20 @@ function attemptLines(record: HandoffRecord, attempt: Attempt): string[] {
   const party = attempt.leg === "request" ? "R" : "S";
   const sent = `Q->>${party}: ${attempt.leg}, attempt ${attempt.number}`;
   if (!attempt.outcome) return [sent];
-  if (attempt.failure) return [sent, `${party}--xQ: ${literal(attemptResult(record, attempt))}`];
-  return [sent, `${party}-->>Q: ${attempt.leg === "request" ? `reply, ${record.reply?.bytes} bytes` : "ACKED"}`];
+  const result = attemptResult(record, attempt);
+  const notes = workNotes(attempt.outcome.work).map((note) => `Note over ${party}: ${literal(note)}`);
+  const answer = attempt.leg === "request" ? `reply, ${record.reply?.bytes} bytes` : "ACKED";
+  return [sent, ...notes, result === "passed" ? `${party}-->>Q: ${answer}` : `${party}--xQ: ${literal(result)}`];
+}
+
+function workNotes(work: Work | undefined): string[] {
+  if (!work) return [];
+  return [
+    ...work.commands.slice(-COMMANDS_SHOWN).map(commandText),
+    work.files.length > 0 && `changed ${work.files.map((file) => file.split("/").at(-1)).join(", ")}`,
+    work.denied.length > 0 && `refused ${work.denied.map(denialText).join(", ")}`,
+    spendingText(work),
+  ].flatMap((note) => note || []);
 }
 
 /** Anything that Mermaid or its renderer could read as syntax becomes an entity code. */

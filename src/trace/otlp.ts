@@ -1,7 +1,8 @@
 import type { Failure, TraceEvent } from "../handoff/events";
 import type { HandoffRecord } from "../handoff/record";
 import { sha256 } from "../protocol/ids";
-import { type Span, spansOf } from "./spans";
+import { attemptResult, type Span, spansOf } from "./spans";
+import { commandText, denialText } from "./work-text";
 
 const KIND = { internal: 1, client: 3 };
 const STATUS = { unset: 0, ok: 1, error: 2 };
@@ -39,14 +40,15 @@ export function toOtlp(record: HandoffRecord, events: readonly TraceEvent[], ver
     traceId,
     spanId: spanId(`${origin.request_id} ${index}`),
     parentSpanId: rootId,
-    ...describe(span),
+    ...describe(record, span),
   }));
   const scopeSpans = [{ scope: { name: "q2c", version }, spans: [root, ...children] }];
   return { resourceSpans: [{ resource: { attributes: attributes({ "service.name": "q2c" }) }, scopeSpans }] };
 }
 
-function describe({ name, startMs, endMs, attempt }: Span): object {
+function describe(record: HandoffRecord, { name, startMs, endMs, attempt }: Span): object {
   const outcome = attempt?.outcome;
+  const work = outcome?.work;
   return {
     name,
     kind: attempt ? KIND.client : KIND.internal,
@@ -56,10 +58,18 @@ function describe({ name, startMs, endMs, attempt }: Span): object {
       "q2c.adapter": attempt?.launch.adapter,
       "q2c.reason_code": attempt?.failure?.reason_code,
       "process.exit.code": outcome?.exit_code ?? undefined,
+      "gen_ai.operation.name": attempt && "invoke_agent",
+      "gen_ai.provider.name": attempt?.launch.adapter,
       "gen_ai.usage.input_tokens": outcome?.usage?.input_tokens,
+      "gen_ai.usage.cache_read.input_tokens": outcome?.usage?.cached_input_tokens,
+      "q2c.work.cost_usd": work?.cost_usd,
+      "q2c.work.commands": work?.commands.map(commandText),
+      "q2c.work.files": work?.files,
+      "q2c.work.denied": work?.denied.map(denialText),
+      "q2c.work.resume": work?.resume,
       "gen_ai.usage.output_tokens": outcome?.usage?.output_tokens,
     }),
-    status: status(attempt?.failure, outcome !== undefined),
+    status: status(attempt?.failure, attempt !== undefined && attemptResult(record, attempt) === "passed"),
   };
 }
 
@@ -67,14 +77,17 @@ function status(failure: Partial<Failure> | undefined, finished: boolean): objec
   return failure ? { code: STATUS.error, message: failure.why } : { code: finished ? STATUS.ok : STATUS.unset };
 }
 
-/** 64-bit integers are decimal strings in OTLP/JSON. */
-function attributes(values: Record<string, string | number | undefined>): object[] {
-  return Object.entries(values)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => ({
-      key,
-      value: typeof value === "number" ? { intValue: String(Math.round(value)) } : { stringValue: value },
-    }));
+type Value = string | number | readonly string[];
+
+function attributes(values: Record<string, Value | undefined>): object[] {
+  return Object.entries(values).flatMap(([key, value]) => (value === undefined ? [] : { key, value: anyValue(value) }));
+}
+
+function anyValue(value: Value): object {
+  if (typeof value === "string") return { stringValue: value };
+  if (typeof value !== "number") return { arrayValue: { values: value.map(anyValue) } };
+  // 64-bit integers are decimal strings in OTLP/JSON.
+  return Number.isInteger(value) ? { intValue: String(value) } : { doubleValue: value };
 }
 
 function spanId(name: string): string {

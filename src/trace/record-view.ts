@@ -1,7 +1,7 @@
 import { unverifiedReplyFile } from "../handoff/attempt-files";
 import type { Origin } from "../handoff/events";
 import type { Attempt } from "../handoff/record";
-import { providerSessionOf } from "../handoff/record";
+import { activityOf, deliveryOf, lastRequest, providerSessionOf } from "../handoff/record";
 import type { Liveness } from "../handoff/turn";
 import type { Access, FailureClass, Leg, State } from "../protocol/enums";
 import type { Envelope } from "../protocol/envelope";
@@ -18,6 +18,12 @@ export interface RecordView {
   parent_request_id?: string;
   envelope: Envelope;
   nonce: string;
+  /** The digest of the text last sent to the receiver; "" before any. */
+  request_sha256: string;
+  /** How many retries a person has asked for. */
+  retry_of: number;
+  /** What the agent was last recorded as doing, while its turn is open. */
+  activity?: string;
   workspace: string;
   ack_by: Origin["ack_by"];
   delivery: Record<Leg, { attempts: number; max: number }>;
@@ -46,11 +52,6 @@ interface Handle {
 export function recordView({ record, events, directory, liveness }: Snapshot, envelope: Envelope): RecordView {
   const { origin, reply, failure } = record;
   const ofLeg = (leg: Leg): Attempt[] => record.attempts.filter((attempt) => attempt.leg === leg);
-  const delivery = (leg: Leg): RecordView["delivery"][Leg] => ({
-    attempts:
-      (origin.imported_attempts?.[leg] ?? 0) + ofLeg(leg).filter(({ outcome }) => outcome?.charged !== false).length,
-    max: origin.attempts_max,
-  });
   return {
     request_id: origin.request_id,
     state: record.state,
@@ -61,9 +62,12 @@ export function recordView({ record, events, directory, liveness }: Snapshot, en
     parent_request_id: origin.parent_request_id,
     envelope,
     nonce: origin.nonce,
+    request_sha256: lastRequest(record)?.launch.sent_sha256 ?? "",
+    retry_of: record.manualRetries,
+    activity: activityOf(record),
     workspace: origin.workspace,
     ack_by: origin.ack_by,
-    delivery: { request: delivery("request"), result: delivery("result") },
+    delivery: { request: deliveryOf(record, "request"), result: deliveryOf(record, "result") },
     handles: {
       receiver: handleOf("receiver", ofLeg("request").at(-1)),
       sender: handleOf("sender", ofLeg("result").at(-1)),

@@ -41,6 +41,8 @@ function waitName(previous: Attempt | undefined): string {
 
 /** How an attempt ended, in a word or two. */
 export function attemptResult(record: HandoffRecord, { outcome, failure }: Attempt): string {
-  if (outcome) return failure?.reason_code ?? "passed";
+  if (failure) return failure.reason_code ?? "failed";
+  // A turn that was stopped has met no gate.
+  if (outcome && Object.keys(outcome.gates).length > 0) return "passed";
   return isTerminalState(record.state) ? record.state.toLowerCase() : "open";
 }

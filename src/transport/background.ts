@@ -1,6 +1,5 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { claimName } from "../ledger/claims";
-import type { Handoff } from "../ledger/handoff";
 import { identityOf } from "../process/identity";
 import { startDetached } from "../process/launch";
 import { usableDirectory } from "../process/run";
@@ -10,15 +9,11 @@ import { FILE_MODE, removeFile, touchFile } from "../support/durable";
 import type { Call } from "./context";
 
 /** Hands handoffs to a q2c in the background, which exits when they have come to rest. */
-export async function continueInBackground(
-  { home, cwd, env }: Call,
-  handoffs: readonly Handoff[],
-  jobs = 1,
-): Promise<void> {
-  if (handoffs.length === 0) return;
+export async function continueInBackground({ home, cwd, env }: Call, keys: readonly string[], jobs = 1): Promise<void> {
+  if (keys.length === 0) return;
   // The list may be too long for argv.
   const path = home.path("staging", claimName("file", []));
-  writeFileSync(path, handoffs.map(({ key }) => key).join("\n"), {
+  writeFileSync(path, keys.join("\n"), {
     mode: FILE_MODE,
   });
   const list = openSync(path, "r");
@@ -33,7 +28,7 @@ export async function continueInBackground(
       throw new Q2cError("IO_ERROR", `cannot start q2c in the background: ${await ended}`, "q2c recover");
     // So that a handoff does not look abandoned before the new process has reached it.
     const name = claimName("relay", [], identityOf(pid));
-    for (const handoff of handoffs) touchFile(handoff.path(name));
+    for (const key of keys) touchFile(home.path("handoffs", key, name));
   } finally {
     closeSync(list);
   }

@@ -1,14 +1,27 @@
 import type { Receipt } from "../ack-gate/receipt";
 import type { Launch } from "../handoff/events";
 import type { Home } from "../ledger/home";
+import { placeOf } from "../sessions/place";
 import type { Session, SessionEntry } from "../sessions/session";
-import { mustLoadSession } from "../sessions/store";
+import { loadSession } from "../sessions/store";
 
 /** Records what a turn has shown about its provider session. Safe to repeat, from any process. */
-export async function recordBinding(home: Home, launch: Launch, receipt: Receipt): Promise<void> {
-  if (!launch.fresh && !launch.unproven) return;
-  const session = mustLoadSession(home, launch.session);
-  await session.update(() => bindingChange(session, launch, receipt));
+export async function recordInSession(home: Home, launch: Launch, receipt: Receipt): Promise<void> {
+  const session = loadSession(home, launch.session);
+  await session?.update(() => {
+    const change = launch.fresh || launch.unproven ? bindingChange(session, launch, receipt) : undefined;
+    // A person may have bound the session to another since this turn began.
+    const isCurrent =
+      (change?.bind?.provider_session_id ?? session.current?.id) ===
+      (launch.provider_session_id || receipt.announcedSessionId);
+    if (!isCurrent || receipt.refusal) return change;
+    const { turn_id } = launch;
+    const place =
+      session.place || session.profile.workspace ? undefined : (placeOf(home, session)?.path ?? launch.workspace);
+    const isCounted = session.current?.byPerson || session.entries.some(({ totals }) => totals?.turn_id === turn_id);
+    const totals = receipt.totals && !isCounted ? { turn_id, ...receipt.totals } : undefined;
+    return change || place || totals ? { ...change, place, totals } : undefined;
+  });
 }
 
 function bindingChange(session: Session, launch: Launch, receipt: Receipt): Omit<SessionEntry, "at"> | undefined {

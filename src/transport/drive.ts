@@ -1,29 +1,34 @@
 import { decide, type Step } from "../handoff/decide";
 import type { NewEvent } from "../handoff/events";
-import { observed, progressed } from "../handoff/moves";
+import { cancelled, observed, progressed } from "../handoff/moves";
 import type { Actor, StepOf } from "../handoff/perform";
 import { perform } from "../handoff/perform";
-import { type Attempt, currentAttempt, expiresAt } from "../handoff/record";
+import { type Attempt, awaitsReceiver, currentAttempt, expiresAt } from "../handoff/record";
 import type { TurnStatus } from "../handoff/turn";
 import type { Handoff } from "../ledger/handoff";
+import { FILES } from "../ledger/handoff";
 import { settle } from "../ledger/unsettled";
-import { stopGroup } from "../process/group";
-import { revoke, turnStatus } from "../process/status";
+import { stopTurn } from "../process/group";
+import { awakeMs, currentScope } from "../process/identity";
+import { revoke, turnStatus, turnVariable } from "../process/status";
 import { Waker } from "../process/waker";
 import { isTerminalState } from "../protocol/transitions";
 import { excerpt } from "../security/redact";
-import { recordBinding } from "./binding";
+import { recordInSession } from "./binding";
 import { collect } from "./collect";
 import type { Context } from "./context";
 import { DriverClaim } from "./driver-claim";
 import { Launcher, sessionOfLeg } from "./launcher";
-import { hasLiveDriver } from "./liveness";
+import { hasLiveDriver, isInOtherHands } from "./liveness";
+import { pendingBefore, unfinishedChildren } from "./relatives";
 import { vacate } from "./seating";
 import { TurnWatch } from "./watch";
 
 // Progress enters the log after 5 s, 15 s, 45 s and so on: eight events in a four-hour turn.
 const FIRST_PROGRESS_MS = 5000;
 const ACTIVITY_CHARS = 160;
+// Far back in a queue, a waiter is woken by the ticket before its own, and polls only in case that one's owner dies.
+const QUEUE_POLL_MS = 2500;
 
 export interface DriveOptions {
   /** When to stop waiting. */
@@ -34,6 +39,10 @@ export interface DriveOptions {
   retry?: boolean;
   /** Do what is due now, but launch nothing and wait for nothing. */
   passive?: boolean;
+  /** Once this has aborted, a handoff that has had no turn yet stays queued. */
+  holdBack?: AbortSignal;
+  /** This is the q2c in the background, which has nobody to leave a launch to. */
+  isRelay?: boolean;
   onWait?(waiting: Waiting): void;
 }
 
@@ -45,7 +54,7 @@ export interface Waiting {
 
 export interface Stop {
   /** `rest`: nothing is left for a driver to do. `live`: the next launch needs `Q2C_LIVE`. */
-  at: "rest" | "waiting" | "live";
+  at: "rest" | "waiting" | "live" | "held";
   waiting?: Waiting;
   /** The steps this call performed. */
   did: Set<Step["do"]>;
@@ -64,9 +73,11 @@ export async function drive(context: Context, handoff: Handoff, options: DriveOp
 /** A turn whose q2c has died would otherwise hold its session, and all who wait for it, past every limit. */
 async function endIfOverdue(context: Context, holder: Handoff): Promise<void> {
   const attempt = currentAttempt(holder.record);
+  const now = Date.now();
   const evidence = {
-    now: Date.now(),
+    now,
     turn: attempt && turnStatus(holder.turn(attempt)),
+    sleptMs: sleptSince(attempt, now),
     launching: true,
     retry: false,
   };
@@ -74,12 +85,25 @@ async function endIfOverdue(context: Context, holder: Handoff): Promise<void> {
   if (overdue && !hasLiveDriver(holder)) await drive(context, holder, { passive: true });
 }
 
-/** Steps that any process may take; the others are left to the handoff's one driver. */
-function isOpenToAll(step: Step, terminal: boolean): boolean {
-  return step.do === "expire" || step.do === "rest" || step.do === "stop" || (step.do === "revoke" && terminal);
+/** How far the wall clock has run ahead of the time that the machine was awake. */
+function sleptSince(attempt: Attempt | undefined, now: number): number {
+  const launchedMs = attempt?.launch.awake_ms;
+  if (!attempt || launchedMs === undefined || attempt.launch.scope !== currentScope()) return 0;
+  return now - Date.parse(attempt.at) - (awakeMs() - launchedMs);
 }
 
-type Pause = Waiting & { until?: number; inQueue?: boolean };
+/** Steps that any process may take; the others are left to the handoff's one driver. */
+function isOpenToAll(step: Step, terminal: boolean): boolean {
+  return (
+    step.do === "expire" ||
+    step.do === "rest" ||
+    step.do === "stop" ||
+    (terminal && (step.do === "revoke" || step.do === "judge"))
+  );
+}
+
+/** `watch` is a path to watch beside the handoff's own directory. */
+type Pause = Waiting & { until?: number; watch?: string; pollMs?: number };
 
 /** What follows a step: a wait, the end of this drive, or (`undefined`) the next step at once. */
 type Next = Pause | Stop["at"] | undefined;
@@ -99,12 +123,13 @@ class Driver implements Actor<Promise<Next>> {
   #launched: string | undefined;
   #watch: TurnWatch | undefined;
   #bound: string | undefined;
+  #troubleIsLogged = false;
 
   constructor(context: Context, handoff: Handoff, options: DriveOptions) {
     this.#context = context;
     this.#handoff = handoff;
     this.#options = options;
-    this.#launcher = new Launcher(context, handoff);
+    this.#launcher = new Launcher(context, handoff, options.signal);
     this.#claim = new DriverClaim(handoff);
     this.#retriesAtStart = handoff.record.manualRetries;
     this.#waker = new Waker(options.signal);
@@ -122,8 +147,9 @@ class Driver implements Actor<Promise<Next>> {
       if (passive || Date.now() >= deadline) return { at: "waiting", waiting, did: this.#did };
       onWait?.(waiting);
       await this.#waker.wait(
-        [handoff.directory, ...(next.inQueue ? [handoff.home.path("turns")] : [])],
+        [handoff.directory, ...(next.watch ? [next.watch] : [])],
         Math.min(deadline, next.until ?? deadline),
+        next.pollMs,
       );
     }
     return { at: "waiting", did: this.#did };
@@ -142,21 +168,20 @@ class Driver implements Actor<Promise<Next>> {
 
   async launch(): Promise<Next> {
     const { record } = this.#handoff;
+    const inOrder = await this.#awaitEarlierLines();
+    if (inOrder !== true) return inOrder;
     const session = sessionOfLeg(this.#context, record);
-    if (this.#lacksLive(session)) return "live";
-    const result = await this.#launcher.launch(
-      session,
-      this.#context.adapters.get(session.profile.adapter),
-      (turnId) => {
-        this.#ended.add(turnId);
-        this.#waker.wake();
-      },
-    );
+    const result = await this.#launcher.launch(session, (turnId) => {
+      this.#ended.add(turnId);
+      this.#waker.wake();
+    });
     if (result.kind === "queued") {
-      if (result.behind) await endIfOverdue(this.#context, result.behind);
+      const { behind, ticket } = result;
+      if (behind) await endIfOverdue(this.#context, behind);
       return {
-        for: `its turn in session ${session.profile.label || session.id}${result.behind ? `, behind ${result.behind.id}` : ""}`,
-        inQueue: true,
+        for: `its turn in session ${session.name}${behind ? `, behind ${behind.id}` : ""}`,
+        watch: ticket ?? this.#handoff.home.path("turns"),
+        pollMs: ticket ? QUEUE_POLL_MS : undefined,
         until: expiresAt(record),
       };
     }
@@ -179,8 +204,8 @@ class Driver implements Actor<Promise<Next>> {
     return undefined;
   }
 
-  async stop({ group }: StepOf<"stop">): Promise<Next> {
-    await stopGroup(group);
+  async stop({ attempt, group }: StepOf<"stop">): Promise<Next> {
+    await stopTurn(group, turnVariable(this.#handoff.turn(attempt)).join("="));
     return undefined;
   }
 
@@ -198,15 +223,51 @@ class Driver implements Actor<Promise<Next>> {
 
   async rest(): Promise<Next> {
     if (this.#handoff.record.attempts.length > 0 && !this.#did.has("judge")) await vacate(this.#context, this.#handoff);
-    if (isTerminalState(this.#handoff.record.state)) await settle(this.#handoff);
+    const { state } = this.#handoff.record;
+    if (state === "CANCELLED" || state === "EXPIRED") await this.#cancelChildren();
+    if (isTerminalState(state)) await settle(this.#handoff);
     return "rest";
+  }
+
+  async #cancelChildren(): Promise<void> {
+    for (const child of unfinishedChildren(this.#handoff)) {
+      const reason = `its parent ${this.#handoff.id} is ${this.#handoff.record.state}`;
+      await child.update(({ state }) => (isTerminalState(state) ? undefined : cancelled(reason, false)));
+      await drive(this.#context, child, { passive: true });
+    }
+  }
+
+  /** Drives the lines of its batch that come before it, if nobody else does. `true` when there are none left. */
+  async #awaitEarlierLines(): Promise<Next | true> {
+    const { deadline = Number.POSITIVE_INFINITY, signal, holdBack, isRelay, onWait } = this.#options;
+    const until = expiresAt(this.#handoff.record);
+    for (const earlier of pendingBefore(this.#handoff)) {
+      const waiting = { for: `${earlier.id}, an earlier line of its batch` };
+      if (hasLiveDriver(earlier)) return { ...waiting, watch: earlier.path(FILES.events), until };
+      // In short stretches, so that this handoff's own cancel or deadline is noticed.
+      const stretch = Math.min(deadline, until, Date.now() + QUEUE_POLL_MS);
+      const { at } = await drive(this.#context, earlier, {
+        deadline: stretch,
+        signal,
+        holdBack,
+        isRelay,
+        onWait: () => onWait?.(waiting),
+      });
+      this.#handoff.refresh();
+      if (at === "live" || at === "held") return at;
+      if (at === "waiting" || !awaitsReceiver(this.#handoff.record)) return { ...waiting, until: 0 };
+    }
+    return true;
   }
 
   #look(): TurnStatus | undefined {
     const attempt = currentAttempt(this.#handoff.record);
     if (this.#watch?.attempt !== attempt) this.#watch = undefined;
     if (!attempt || (attempt.outcome && attempt.outcome.ran !== "maybe")) return undefined;
-    const turn = turnStatus(this.#handoff.turn(attempt));
+    const seen = turnStatus(this.#handoff.turn(attempt));
+    // Where no process can be seen, the one that started the wrapper still knows that it has not ended.
+    const turn: TurnStatus =
+      seen.kind === "unknown" && this.#isLaunching(attempt) ? { ...seen, kind: "running" } : seen;
     if (!attempt.outcome && (turn.kind === "running" || turn.kind === "unknown")) {
       this.#watched.add(attempt.launch.turn_id);
       if (!isTerminalState(this.#handoff.record.state)) this.#watchOf(attempt).read();
@@ -214,21 +275,22 @@ class Driver implements Actor<Promise<Next>> {
     return turn;
   }
 
+  #isLaunching(attempt: Attempt | undefined): boolean {
+    return attempt !== undefined && this.#launched === attempt.launch.turn_id && !this.#ended.has(this.#launched);
+  }
+
   #decide(turn: TurnStatus | undefined): Step {
     const { record } = this.#handoff;
-    const turnId = currentAttempt(record)?.launch.turn_id ?? "";
+    const attempt = currentAttempt(record);
     // A retry that met a running turn, or another person's retry, returns that one's verdict.
     const retry =
       this.#options.retry === true &&
       this.#watched.size === 0 &&
       record.manualRetries === this.#retriesAtStart &&
       !this.#did.has("launch");
-    const launching = this.#launched === turnId && !this.#ended.has(turnId);
-    return decide(
-      record,
-      { now: Date.now(), turn, launching, closedAt: this.#watch?.closedAt, retry },
-      this.#context.config,
-    );
+    const now = Date.now();
+    const evidence = { now, turn, retry, launching: this.#isLaunching(attempt), sleptMs: sleptSince(attempt, now) };
+    return decide(record, { ...evidence, ...this.#watch?.evidence(now) }, this.#context.config);
   }
 
   /** Performs a step, if it is this process's to perform. */
@@ -236,6 +298,12 @@ class Driver implements Actor<Promise<Next>> {
     const { record } = this.#handoff;
     if (step.do !== "launch") this.#launcher.leaveQueue();
     if (this.#options.passive && (step.do === "launch" || step.do === "wait")) return "waiting";
+    if (step.do === "launch" && this.#options.holdBack?.aborted && record.attempts.length === 0) return "held";
+    if (step.do === "launch" && this.#lacksLive()) {
+      this.#claim.release();
+      // The q2c that it was detached to may have the permission that this one lacks.
+      return !this.#options.isRelay && isInOtherHands(this.#handoff) ? { for: "the q2c that is driving it" } : "live";
+    }
     if (!isOpenToAll(step, isTerminalState(record.state)) && !this.#claim.take())
       return step.do === "wait" ? pauseFor(step) : { for: "the q2c that is driving it" };
     if (step.do === "retry" && this.#lacksLive()) return "live";
@@ -244,8 +312,11 @@ class Driver implements Actor<Promise<Next>> {
     return perform(step, record, this);
   }
 
-  #lacksLive(session = sessionOfLeg(this.#context, this.#handoff.record)): boolean {
-    return this.#context.adapters.get(session.profile.adapter).live && !this.#context.config.live;
+  #lacksLive(): boolean {
+    const { adapters, config } = this.#context;
+    return (
+      !config.live && adapters.find(sessionOfLeg(this.#context, this.#handoff.record).profile.adapter)?.live === true
+    );
   }
 
   /** Records what a running turn has shown so far, and says whether the log moved. */
@@ -254,7 +325,7 @@ class Driver implements Actor<Promise<Next>> {
     const { attempt, adapter, receipt } = this.#watch;
     const { launch } = attempt;
     if (launch.fresh && this.#bound !== launch.turn_id && (launch.provider_session_id || receipt.announcedSessionId)) {
-      await recordBinding(this.#context.home, launch, receipt);
+      await recordInSession(this.#context.home, launch, { ...receipt, totals: undefined });
       this.#bound = launch.turn_id;
     }
     const events = observed(
@@ -264,18 +335,21 @@ class Driver implements Actor<Promise<Next>> {
       adapter.showsDelivery,
     );
     const progressDue = Date.now() - Date.parse(attempt.at) >= FIRST_PROGRESS_MS * 3 ** attempt.progressEvents;
-    if (progressDue) events.push(progressed(attempt, this.#activity() ?? "running"));
+    const troubleIsNews = receipt.trouble !== undefined && !this.#troubleIsLogged;
+    this.#troubleIsLogged ||= troubleIsNews;
+    if (progressDue || troubleIsNews) events.push(progressed(attempt, this.#activity() ?? "running"));
     if (events.length > 0) await this.#handoff.append(events);
     return events.length > 0;
   }
 
   #activity(): string | undefined {
-    const activity = this.#watch?.receipt.activity;
-    return activity && excerpt(activity, ACTIVITY_CHARS);
+    const { trouble, activity = currentAttempt(this.#handoff.record)?.activity } = this.#watch?.receipt ?? {};
+    const latest = trouble?.text ?? activity;
+    return latest && excerpt(latest, ACTIVITY_CHARS);
   }
 
   #watchOf(attempt: Attempt): TurnWatch {
-    this.#watch ??= new TurnWatch(this.#handoff, attempt, this.#context.adapters.get(attempt.launch.adapter));
+    this.#watch ??= new TurnWatch(this.#handoff, attempt, this.#context.adapters.forOutput(attempt.launch.adapter));
     return this.#watch;
   }
 }

@@ -1,4 +1,4 @@
-import { announce, claimsIn, living } from "../ledger/claims";
+import { announce, claimsIn, isActing } from "../ledger/claims";
 import type { Handoff } from "../ledger/handoff";
 import { removeFile } from "../support/durable";
 import { hasLiveDriver } from "./liveness";
@@ -21,7 +21,7 @@ export class DriverClaim {
     const { directory } = this.#handoff;
     const own = announce(directory, "driver");
     this.#path = own;
-    this.#contested = living(claimsIn(directory, "driver").filter(({ path }) => path !== own)).length > 0;
+    this.#contested = claimsIn(directory, "driver").some((claim) => claim.path !== own && isActing(claim));
     if (this.#contested) this.release();
     return !this.#contested;
   }

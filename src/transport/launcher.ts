@@ -1,36 +1,39 @@
 import { randomUUID } from "node:crypto";
-import type { Adapter } from "../adapters/contract";
+import type { RunProbe } from "../adapters/contract";
 import { agentEnvironment } from "../adapters/environment";
 import type { ConfiguredAdapter } from "../adapters/registry";
 import { attemptName } from "../handoff/attempt-files";
-import type { Failure, Launch, NewEvent } from "../handoff/events";
+import type { Failure, Launch } from "../handoff/events";
 import { delivering, nextAttempt } from "../handoff/moves";
 import { parked } from "../handoff/parking";
-import { currentAttempt, type HandoffRecord } from "../handoff/record";
+import type { HandoffRecord } from "../handoff/record";
+import { currentAttempt, expiresAt } from "../handoff/record";
 import type { Handoff } from "../ledger/handoff";
-import { currentScope } from "../process/identity";
+import { findProgram } from "../process/find";
+import { awakeMs, currentScope } from "../process/identity";
 import { launchTurn } from "../process/launch";
-import { replyByReference, requestText, resultText } from "../protocol/dispatch";
+import { runHelper } from "../process/run";
 import { sha256 } from "../protocol/ids";
+import { settleManner } from "../sessions/manner";
+import { placeOf } from "../sessions/place";
 import { seatsOf, Ticket, takeSeats } from "../sessions/seats";
 import type { Session } from "../sessions/session";
 import { mustLoadSession } from "../sessions/store";
 import { removeFile } from "../support/durable";
+import { workTreeOf } from "../support/project";
 import type { Env } from "../support/surroundings";
 import type { Context } from "./context";
-import { artifactDrift, checkCredential, checkWorkspace } from "./preflight";
+import { dispatchOf } from "./message";
+import { artifactDrift, checkCredential, checkWorkspace, divergence, helperLimits, missingAdapter } from "./preflight";
 import { findOccupant } from "./seating";
 import { turnRequest } from "./watch";
 
 export type LaunchResult =
   /** The log moved on, by this call or by another process. */
-  { kind: "moved" } | { kind: "launched"; turnId: string } | { kind: "queued"; behind?: Handoff };
-
-export function fitsAdapter(adapter: Adapter, text: string): boolean {
-  const max = adapter.maxInputChars;
-  if (max === undefined || text.length <= max) return true;
-  return text.length <= 2 * max && text.length - (text.match(/[\ud800-\udbff]/g)?.length ?? 0) <= max;
-}
+  | { kind: "moved" }
+  | { kind: "launched"; turnId: string }
+  /** `behind` holds the session. Else `ticket` is the path of the nearest place in the queue. */
+  | { kind: "queued"; behind?: Handoff; ticket?: string };
 
 /** The session that takes the current leg's turn. */
 export function sessionOfLeg(context: Context, { origin, leg }: HandoffRecord): Session {
@@ -41,11 +44,13 @@ export function sessionOfLeg(context: Context, { origin, leg }: HandoffRecord): 
 export class Launcher {
   readonly #context: Context;
   readonly #handoff: Handoff;
+  readonly #signal: AbortSignal | undefined;
   readonly #ticket: Ticket;
 
-  constructor(context: Context, handoff: Handoff) {
+  constructor(context: Context, handoff: Handoff, signal: AbortSignal | undefined) {
     this.#context = context;
     this.#handoff = handoff;
+    this.#signal = signal;
     this.#ticket = new Ticket(context.home, Date.parse(handoff.record.createdAt), handoff.key);
   }
 
@@ -53,99 +58,116 @@ export class Launcher {
     this.#ticket.drop();
   }
 
-  async launch(session: Session, adapter: ConfiguredAdapter, onExit: (turnId: string) => void): Promise<LaunchResult> {
+  async launch(session: Session, onExit: (turnId: string) => void): Promise<LaunchResult> {
     const handoff = this.#handoff;
-    const plan = this.#plan(session, adapter);
-    const seats = seatsOf(session, plan.provider_session_id);
-    const queued = (behind?: Handoff): LaunchResult => {
+    const adapter = this.#context.adapters.find(session.profile.adapter);
+    if (!adapter) return this.#park(missingAdapter(session.profile.adapter));
+    const providerSessionId = session.current?.id ?? adapter.chooseSessionId?.() ?? "";
+    const seats = seatsOf(session, providerSessionId);
+    const queued = (place: { behind?: Handoff; ticket?: string }): LaunchResult => {
       this.#ticket.hold(seats);
-      return { kind: "queued", behind };
+      return { kind: "queued", ...place };
     };
-    if (this.#ticket.isBehindOthers(seats)) return queued();
+    const ticket = this.#ticket.nextAhead(seats);
+    if (ticket) return queued({ ticket });
     // Looking before announcing keeps waiters from waking and blocking each other.
     const early = this.#ticket.isHeld ? await findOccupant(this.#context, seats) : undefined;
-    if (early) return queued(early);
+    if (early) return queued({ behind: early });
+
     const claim = takeSeats(this.#context.home, seats, handoff.key, attemptName(nextAttempt(handoff.record)));
-    let seated = false;
+    const attemptsBefore = handoff.record.attempts.length;
     try {
-      const occupant = await findOccupant(this.#context, seats, claim);
-      if (occupant) return queued(occupant);
+      const behind = await findOccupant(this.#context, seats, claim);
+      if (behind) return queued({ behind });
       this.leaveQueue();
       const binding = JSON.stringify(session.current);
       session.refresh();
       // The turn before this one may have bound the session.
       if (JSON.stringify(session.current) !== binding) return { kind: "moved" };
-      const before = await this.#check(plan, adapter);
-      if (before.at(-1)?.ev === "delivery_failed") {
-        await handoff.append(before);
-        return { kind: "moved" };
-      }
-      const text = this.#text(adapter);
-      const launch = { ...plan, sent_sha256: sha256(text) };
-      seated = await handoff.append([...before, delivering(handoff.record, launch)]);
-      const attempt = handoff.record.attempts.find((candidate) => candidate.launch.turn_id === launch.turn_id);
-      if (!attempt) return { kind: "moved" };
-      const caller = this.#context;
-      const command = await adapter.command(turnRequest(handoff, attempt));
-      const env = (): Env => ({
-        ...agentEnvironment(caller.adapters.all, caller.env),
-        Q2C_HOME: handoff.home.root,
-        Q2C_SESSION: session.id,
-        Q2C_PARENT: handoff.id,
-      });
-      const turn = handoff.turn(attempt);
-      await launchTurn({ turn, command, text, workspace: launch.workspace, caller, env }, () => onExit(launch.turn_id));
-      return { kind: "launched", turnId: launch.turn_id };
+      return await this.#start(this.#plan(session, adapter, providerSessionId), adapter, onExit);
     } finally {
-      if (!seated) removeFile(claim);
+      // With an attempt on record, the seat is freed when its turn is seen to be over.
+      if (handoff.record.attempts.length === attemptsBefore) removeFile(claim);
     }
   }
 
-  #plan(session: Session, adapter: ConfiguredAdapter): Omit<Launch, "sent_sha256"> {
+  async #start(plan: Plan, adapter: ConfiguredAdapter, onExit: (turnId: string) => void): Promise<LaunchResult> {
+    const [context, handoff] = [this.#context, this.#handoff];
+    const limits = { signal: this.#signal, until: expiresAt(handoff.record) };
+    const isCalledOff = (): boolean => limits.signal?.aborted === true || Date.now() >= limits.until;
+    const failure = checkWorkspace(plan.workspace) ?? (await checkCredential(context, adapter, limits));
+    const drift = failure ? "" : await artifactDrift(context, handoff);
+    if (isCalledOff()) return { kind: "moved" };
+    if (failure || (drift && handoff.record.manualRetries === 0)) return this.#park(failure ?? divergence(drift));
+
+    const { text, input } = dispatchOf(handoff, adapter, plan);
+    const launch = { ...plan, sent_sha256: sha256(text), awake_ms: awakeMs() };
+    await handoff.append([
+      ...(drift ? [{ ev: "artifact_drift", note: drift } as const] : []),
+      delivering(handoff.record, launch),
+    ]);
+    const attempt = handoff.record.attempts.find((candidate) => candidate.launch.turn_id === launch.turn_id);
+    if (!attempt) return { kind: "moved" };
+
+    const { workspace, session, turn_id: turnId } = launch;
+    const env = (): Env => ({
+      ...agentEnvironment(context.adapters.all, context.env),
+      // Some agents trust this over the directory that they are started in.
+      PWD: workspace,
+      Q2C_HOME: handoff.home.root,
+      Q2C_SESSION: session,
+      Q2C_PARENT: handoff.id,
+    });
+    const run: RunProbe = ([program, ...args]) =>
+      runHelper(
+        [findProgram(program, context) ?? program, ...args],
+        { cwd: workspace, env: env() },
+        helperLimits(context.env, limits),
+      );
+    const command = await adapter.command(turnRequest(handoff, attempt), { ...input, run });
+    const orphan = context.orphanTurns === true;
+    await launchTurn(
+      { turn: handoff.turn(attempt), command, text, workspace, caller: context, env, orphan, isCalledOff },
+      () => onExit(turnId),
+    );
+    return { kind: "launched", turnId };
+  }
+
+  async #park(failure: Failure): Promise<LaunchResult> {
+    await this.#handoff.append([parked(this.#handoff.record, failure, "did-not-run")]);
+    return { kind: "moved" };
+  }
+
+  #plan(session: Session, adapter: ConfiguredAdapter, provider_session_id: string): Plan {
     const { record } = this.#handoff;
-    const { current, profile } = session;
-    // `send`'s own flags are about the receiver.
-    const asked = record.leg === "request" ? record.origin : undefined;
+    const { current } = session;
+    const { usage, cost_usd } = session.totals ?? {};
     return {
       turn_id: randomUUID(),
       scope: currentScope(),
       session: session.id,
       adapter: adapter.name,
-      provider_session_id: current?.id ?? adapter.chooseSessionId?.() ?? "",
+      provider_session_id,
       fresh: !current,
       unproven: current?.proven === false,
       bindings: session.bindings.length,
-      workspace: asked?.workspace || profile.workspace || record.origin.workspace || this.#context.cwd,
-      access: session.access(adapter, asked?.access),
-      model: asked?.model ?? profile.model ?? adapter.settings.model ?? "",
+      ...this.#place(session),
+      // `send`'s own flags are about the receiver.
+      ...settleManner(adapter, session, record.leg === "request" ? record.origin : {}),
       route: currentAttempt(record)?.outcome?.busy?.route ?? "",
+      totals: current ? { usage, cost_usd } : undefined,
     };
   }
 
-  /** The events that come before the launch; the last one parks the handoff if it must not go ahead. */
-  async #check(plan: Pick<Launch, "workspace">, adapter: ConfiguredAdapter): Promise<NewEvent[]> {
-    const handoff = this.#handoff;
-    const park = (failure: Failure): NewEvent[] => [parked(handoff.record, failure, "did-not-run")];
-    const failure = checkWorkspace(plan.workspace) ?? (await checkCredential(this.#context, adapter));
-    if (failure) return park(failure);
-    const drift = await artifactDrift(this.#context, handoff);
-    if (drift === "") return [];
-    if (handoff.record.manualRetries > 0) return [{ ev: "artifact_drift", note: drift }];
-    return park({
-      failure_class: "UNKNOWN",
-      reason_code: "ARTIFACT_DIVERGED",
-      why: `an artifact changed after it was enqueued: ${drift}`,
-    });
-  }
-
-  #text(adapter: Adapter): string {
-    const handoff = this.#handoff;
-    const { origin, reply } = handoff.record;
-    if (!reply) return requestText(handoff.envelope(), origin.nonce);
-    const header = handoff.header();
-    const whole = resultText(header, origin.nonce, handoff.reply() ?? "");
-    return fitsAdapter(adapter, whole)
-      ? whole
-      : resultText(header, origin.nonce, replyByReference(handoff.path(reply.file), reply.sha256));
+  #place(session: Session): Pick<Plan, "workspace" | "pinned"> {
+    const { leg, origin } = this.#handoff.record;
+    const sent = origin.workspace || this.#context.cwd;
+    if (leg === "request" && this.#handoff.header().workspace_ref) return { workspace: sent, pinned: true };
+    const own = placeOf(this.#context.home, session);
+    // The session may have had its first turn while this handoff waited, and never takes it to another project.
+    const isOwn = own && (leg === "result" || own.path === sent || workTreeOf(own.path) === workTreeOf(sent));
+    return isOwn ? { workspace: own.path, pinned: own.explicit || undefined } : { workspace: sent };
   }
 }
+
+type Plan = Omit<Launch, "sent_sha256">;

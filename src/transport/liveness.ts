@@ -1,6 +1,6 @@
 import { currentAttempt } from "../handoff/record";
 import type { Liveness } from "../handoff/turn";
-import { claimsIn } from "../ledger/claims";
+import { claimsIn, isActing } from "../ledger/claims";
 import type { Handoff } from "../ledger/handoff";
 import { turnStatus } from "../process/status";
 import { isTerminalState } from "../protocol/transitions";
@@ -19,5 +19,12 @@ export function livenessOfHandoff(handoff: Handoff): Liveness | undefined {
 }
 
 export function hasLiveDriver(handoff: Handoff): boolean {
-  return claimsIn(handoff.directory, "driver").some((claim) => claim.owner() === "alive");
+  return claimsIn(handoff.directory, "driver").some(isActing);
+}
+
+/** Whether another q2c drives it, or has been started to. */
+export function isInOtherHands(handoff: Handoff): boolean {
+  return ["driver", "relay"]
+    .flatMap((kind) => claimsIn(handoff.directory, kind))
+    .some((claim) => !claim.isOwn && isActing(claim));
 }

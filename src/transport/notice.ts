@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { commandFrom } from "../config/schema";
 import type { NewEvent, TraceEvent } from "../handoff/events";
 import type { Handoff } from "../ledger/handoff";
 import { runHelper } from "../process/run";
@@ -28,13 +29,13 @@ export async function notify(context: Context, handoff: Handoff): Promise<void> 
 
 /** Why the notice does not count as delivered, if it does not. */
 async function runNotifier(
-  { config, cwd, env: inherited }: Context,
+  { home, config, cwd, env: inherited }: Context,
   values: Record<"request_id" | "note_file" | "failure_class", string>,
 ): Promise<string | undefined> {
   if (!config.notification_cmd) return "no notification_cmd is set";
   const fill = (word: string): string =>
     word.replace(/\{(request_id|note_file|failure_class)\}/g, (_, name: keyof typeof values) => values[name]);
-  const [program, ...args] = config.notification_cmd;
+  const [program, ...args] = commandFrom(home.root, config.notification_cmd);
   const env = {
     ...inherited,
     Q2C_NOTIFY_RID: values.request_id,

@@ -1,12 +1,14 @@
 import { attemptName } from "../handoff/attempt-files";
 import type { Attempt } from "../handoff/record";
 import { mayBeAlive } from "../handoff/turn";
+import { ageMs } from "../ledger/claims";
 import { Handoff, loadByKey } from "../ledger/handoff";
 import { revoke, turnStatus } from "../process/status";
 import { isTerminalState } from "../protocol/transitions";
-import { ageMs, overlaps, type Seated, seated } from "../sessions/seats";
+import { overlaps, type Seated, seated } from "../sessions/seats";
 import { removeFile } from "../support/durable";
-import { recordBinding } from "./binding";
+import { recordInSession } from "./binding";
+
 import type { Context } from "./context";
 import { TurnWatch } from "./watch";
 
@@ -23,9 +25,9 @@ export async function findOccupant(
     if (entry.claim.path === ownClaim || !overlaps(entry.seats, seats)) continue;
     // Read first: an owner that is gone by now can add nothing to the log that is read next.
     const owner = entry.claim.owner();
-    const ownerActs = owner === "alive" || (owner === "unknown" && ageMs(entry.claim) < UNSEEN_OWNER_MS);
+    const isThere = owner === "alive" || (owner === "unknown" && ageMs(entry.claim) < UNSEEN_OWNER_MS);
     const holder = loadByKey(context.home, entry.handoffKey);
-    if (holder instanceof Handoff && (await stillHolds(context, holder, entry, ownerActs))) return holder;
+    if (holder instanceof Handoff && (await stillHolds(context, holder, entry, isThere))) return holder;
     removeFile(entry.claim.path);
   }
   return undefined;
@@ -35,17 +37,19 @@ export async function findOccupant(
 export async function vacate(context: Context, handoff: Handoff): Promise<void> {
   for (const entry of seated(context.home)) {
     if (entry.handoffKey !== handoff.key) continue;
-    const ownerActs = entry.claim.owner() !== "gone";
+    const isThere = entry.claim.owner() !== "gone";
     handoff.refresh();
-    if (!(await stillHolds(context, handoff, entry, ownerActs))) removeFile(entry.claim.path);
+    if (!(await stillHolds(context, handoff, entry, isThere))) removeFile(entry.claim.path);
   }
 }
 
 /** A session is busy because a turn is alive or about to be, never because a lock is fresh. */
-async function stillHolds(context: Context, holder: Handoff, entry: Seated, ownerActs: boolean): Promise<boolean> {
+async function stillHolds(context: Context, holder: Handoff, entry: Seated, ownerIsThere: boolean): Promise<boolean> {
   const attempt = holder.record.attempts.find((candidate) => attemptName(candidate) === entry.attemptName);
   const terminal = isTerminalState(holder.record.state);
-  if (!attempt) return ownerActs && !terminal;
+  // Even a suspended owner keeps this seat, because it would launch without looking again.
+  if (!attempt) return ownerIsThere && !terminal;
+  const ownerActs = ownerIsThere && !entry.claim.isSuspended();
   if (attempt.outcome && attempt.outcome.ran !== "maybe") return false;
   const turn = holder.turn(attempt);
   if (!ownerActs && turnStatus(turn).kind === "unclaimed") revoke(turn);
@@ -60,8 +64,6 @@ async function stillHolds(context: Context, holder: Handoff, entry: Seated, owne
 
 /** Nobody has judged this turn, and the next one must resume the provider session that it started. */
 async function adoptBinding(context: Context, holder: Handoff, attempt: Attempt): Promise<void> {
-  const { launch } = attempt;
-  if (!launch.fresh && !launch.unproven) return;
-  const watch = new TurnWatch(holder, attempt, context.adapters.get(launch.adapter));
-  await recordBinding(context.home, launch, watch.finish(turnStatus(watch.turn)).receipt);
+  const watch = new TurnWatch(holder, attempt, context.adapters.forOutput(attempt.launch.adapter));
+  await recordInSession(context.home, attempt.launch, watch.finish(turnStatus(watch.turn)).receipt);
 }

@@ -1,11 +1,14 @@
 import { expect, test } from "vitest";
 import { GATES, judge } from "../../src/ack-gate/judge";
+import { emptyReceipt } from "../../src/ack-gate/receipt";
 import { sandbox } from "../harness";
 
 const BIND = "Q2C-BIND: 0123456789abcdef";
+const shape = (value) => (value.fine ? undefined : { problem: "it is not fine", pointers: [] });
 const expected = { leg: "result", nonce: "0123456789abcdef", providerSessionId: "s", terminalEvidence: true };
-const record = { success: true, sessionId: "s", text: `fine\n${BIND}\nACKED` };
-const good = { delivered: true, started: true, terminal: "completed", record };
+const record = { success: true, sessionId: "s" };
+const saying = (text) => ({ ...emptyReceipt(), terminal: "completed", record, account: { messages: [{ text }] } });
+const good = saying(`{"fine":true}\n${BIND}\nACKED`);
 
 // Each receipt breaks one gate and no earlier one, so without that gate it would pass or name another reason.
 const BROKEN = [
@@ -14,19 +17,21 @@ const BROKEN = [
   ["NO_TERMINAL_EVENT", { ...good, terminal: "failed" }, 0],
   ["NO_TERMINAL_EVENT", { ...good, terminal: "absent" }, 0],
   ["NO_TERMINAL_EVENT", { ...good, terminal: "unknown" }, 0],
-  ["NO_STRUCTURED_RECORD", { ...good, record: undefined, partialText: record.text }, 0],
+  ["NO_STRUCTURED_RECORD", { ...good, record: undefined }, 0],
   ["RECEIVER_REPORTS_FAILURE", { ...good, record: { ...record, success: false } }, 0],
   ["SESSION_IDENTITY_MISMATCH", { ...good, announcedSessionId: "t", record: { ...record, sessionId: "t" } }, 0],
-  ["ACK_LINE_MISSING", { ...good, record: { ...record, text: `I have ACKED it\n${BIND}` } }, 0],
-  ["BIND_NOT_ECHOED", { ...good, record: { ...record, text: `${BIND}0\nACKED` } }, 0],
+  ["ACK_LINE_MISSING", saying(`I have ACKED it\n${BIND}`), 0],
+  ["BIND_NOT_ECHOED", saying(`${BIND}0\nACKED`), 0],
+  ["SCHEMA_MISMATCH", saying(`{}\n${BIND}`), 0, { leg: "request", shape }],
 ];
 
 test("a receipt that breaks no gate passes them all", () => {
-  expect(judge(good, 0, expected)).toEqual({ gates: Object.fromEntries(GATES.map(({ name }) => [name, "passed"])) });
+  const gates = [expected, { ...expected, leg: "request", shape }].map((wanted) => judge(good, 0, wanted).gates);
+  expect(Object.assign({}, ...gates)).toEqual(Object.fromEntries(GATES.map(({ name }) => [name, "passed"])));
 });
 
-test.each(BROKEN)("%s is named when its gate alone is broken (%#)", (code, receipt, exitCode) => {
-  expect(judge(receipt, exitCode, expected).failure?.reason_code).toBe(code);
+test.each(BROKEN)("%s is named when its gate alone is broken (%#)", (code, receipt, exitCode, more = {}) => {
+  expect(judge(receipt, exitCode, { ...expected, ...more }).failure?.reason_code).toBe(code);
 });
 
 test("every gate has such a case", () => {

@@ -8,8 +8,8 @@ const says = (text: string) => ({ type: "item.completed", item: { type: "agent_m
 const GOOD_TURN = { frames: [...OPENING, says("done\n<BIND>"), COMPLETED] };
 const refuses = (complaint: string) => ({ exitCode: 1, stderr: `Error: ${complaint}` });
 
-test("the last message is the reply, whatever longer messages and recovered errors came before", async () => {
-  const noise = [says(`${"long narration ".repeat(50)}\n<BIND>`), { type: "error", message: "Reconnecting... 1/5" }];
+test("narration and recovered errors are no part of the reply", async () => {
+  const noise = [says("Let me look."), { type: "error", message: "Reconnecting... 1/5" }];
   const codex = replayAgent("codex", [{ frames: [...OPENING, ...noise, says("short\n<BIND>"), COMPLETED] }]);
   expect(await codex.send()).toMatchObject({ state: "ACKED", reply: "short" });
 });

@@ -3,6 +3,11 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const [directory, ...args] = process.argv.slice(2);
+// Claude Code is asked for its open sessions before one is resumed.
+if (args[0] === "agents") {
+  console.log("[]");
+  process.exit(0);
+}
 const log = join(directory, "launches.jsonl");
 const earlier = existsSync(log) ? readFileSync(log, "utf8").split("\n").length - 1 : 0;
 const stdin = readFileSync(0, "utf8");

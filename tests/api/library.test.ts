@@ -57,7 +57,7 @@ test.each([
   ["send({ to: 'inproc', payload: 7 })", "USAGE", '"payload" must be a string'],
   ["send()", "USAGE", "must be an object"],
   ["list({ limit: 0 })", "USAGE", "at least 1"],
-  ["trace()", "USAGE", "must be a string"],
+  ["trace(7)", "USAGE", "must be a string"],
   ["cancel('r1')", "NO_SUCH_REQUEST", "r1"],
 ])("%s throws %s, and stores nothing", async (call, code, cause) => {
   const box = sandbox();

@@ -21,15 +21,15 @@ test("all nine types are pinned, shown to the agent and verified later", async (
     `git_commit=${commit}`,
     "generic_uri=urn:x",
   ];
-  await box.q2c(...SEND, "--to", "qoder", "--commit", commit, ...specs.flatMap((spec) => ["--artifact", spec]));
+  await box.q2c(...SEND.with(2, "qoder"), "--commit", commit, ...specs.flatMap((spec) => ["--artifact", spec]));
   const refs = (await box.record("r1")).envelope.artifact_refs;
   expect(refs[1]).toEqual({ type: "diff", ref: join(box.work, "diff@2x"), digest: sha256("diff"), size_bytes: 4 });
   expect(refs[6].digest).toBe(sha256(`a\t${sha256("a")}\nb/c\t${sha256("b/c")}`));
   expect(box.launches()[0].text).toContain(`Commit: ${commit}\nArtifact: file=${refs[0].ref}@${refs[0].digest}\n`);
-  expect(await states(box)).toEqual([...Array(8).fill("OK"), "UNVERIFIABLE"]);
+  expect(await states(box)).toEqual([...Array(8).fill("OK"), "UNVERIFIABLE", "OK"]);
   rmSync(refs[0].ref);
   box.write("pack/new", "");
-  expect(await states(box)).toEqual(["MISSING", ...Array(5).fill("OK"), "DIVERGED", "OK", "UNVERIFIABLE"]);
+  expect(await states(box)).toEqual(["MISSING", ...Array(5).fill("OK"), "DIVERGED", "OK", "UNVERIFIABLE", "OK"]);
   expect((await box.q2c(...SEND, "--request-id", "r2", "--artifact", "git_commit=abcdef0")).error.code).toBe(
     "ARTIFACT_MISSING",
   );
@@ -64,6 +64,8 @@ test("the caller's project is its git root, and allowed_workspaces replaces it",
     await codeOf("--workspace", join(box.root, "else/deep")),
   ]).toEqual(["WORKSPACE_NOT_ALLOWED", "WORKSPACE_NOT_ALLOWED", undefined]);
   box.env.Q2C_ALLOW_OUTSIDE_REFS = "1";
+  expect(await codeOf("--workspace", join(box.root, "elsewhere"))).toBe("WORKSPACE_NOT_ALLOWED");
+  box.config({});
   expect([
     await codeOf("--artifact", `file=${box.root}/elsewhere/a`),
     await codeOf("--artifact", `file=${box.write("../.ssh/config", "")}`),

@@ -131,7 +131,10 @@ describe("idempotency", () => {
     for (const change of [
       ["--payload", "other"],
       ["--type", "other"],
-      ["--to", "loopback"],
+      ["--access", "write"],
+      ["--model", "other"],
+      ["--effort", "high"],
+      ["--attach", box.write("a.txt", "a")],
       ["--commit", "abcdef0"],
     ]) {
       expect(await box.q2c(...SEND, ...key, ...change)).toMatchObject({
@@ -167,7 +170,12 @@ describe("idempotency", () => {
     for (const id of ["dropped", "open"]) await box.q2c(...SEND, "--request-id", id, "--no-wait");
     await box.q2c("cancel", "dropped");
     expect((await box.q2c("expire", "--purge-before", "1h")).json.purged).toBe(0);
-    expect((await box.q2c("expire", "--purge-before", "0s")).json).toEqual({ expired: [], checked: 1, purged: 2 });
+    expect((await box.q2c("expire", "--purge-before", "0s")).json).toEqual({
+      expired: [],
+      checked: 1,
+      purged: 2,
+      sessions_dropped: 2,
+    });
     expect(existsSync(handoffFile(box, "r1", "payload.txt"))).toBe(false);
     expect(await box.q2c(...SEND, "--idem", "done")).toMatchObject({
       code: 0,

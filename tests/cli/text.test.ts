@@ -20,7 +20,7 @@ describe("--format text", () => {
     const sessions = (await text(box, "sessions", "list")).trimEnd().split("\n");
     expect(new Set(sessions.map((row) => stringWidth(row.split(/ADAPTER|inproc/)[0]))).size).toBe(1);
     const list = await text(box, "list");
-    expect(list).toMatch(/ACKED +\d+s +caller +评审员/);
+    expect(list).toMatch(/ACKED +\d+s +评审员 +work +x/);
     expect(Math.max(...[...sessions, ...list.split("\n")].map((row) => stringWidth(row)))).toBeLessThanOrEqual(80);
   });
 

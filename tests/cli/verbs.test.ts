@@ -65,7 +65,7 @@ test("init writes default settings once, and installs the skill without overwrit
   expect(readFileSync(first.skill.path, "utf8")).toBe("mine");
 });
 
-test("binding keeps the logical id and the old bindings, and a bound session inherits its access", async () => {
+test("binding keeps the logical id and the old bindings, and never widens the access", async () => {
   const box = sandbox();
   const session_id = await box.session("inproc", "reviewer");
   expect((await box.q2c("send", "--to", "reviewer", "--payload", "x")).json.access).toBe("read");
@@ -79,7 +79,9 @@ test("binding keeps the logical id and the old bindings, and a bound session inh
     { until: bindings[1].since },
     { provider_session_id: "p2", until: "", reason: "manual bind" },
   ]);
-  expect((await box.q2c("send", "--to", "reviewer", "--payload", "x")).json.access).toBe("inherit");
+  expect((await box.q2c("send", "--to", "reviewer", "--payload", "x")).json.access).toBe("read");
+  await box.session("inproc", "adopted", "--provider", "p3");
+  expect((await box.q2c("send", "--to", "adopted", "--payload", "x")).json.access).toBe("inherit");
 });
 
 test("list filters by state, session, age and count", async () => {

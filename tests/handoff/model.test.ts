@@ -12,12 +12,17 @@ const NONCE = "0123456789abcdef";
 const LIMITS = { exit_grace_s: 10, turn_timeout_s: 300 };
 const ADAPTER = { terminalEvidence: true, showsDelivery: true };
 const iso = (ms) => new Date(ms).toISOString();
-const answered = (text) => ({
-  delivered: true,
-  started: true,
-  terminal: "completed",
-  record: { success: true, sessionId: "p", text },
-});
+const answered = (text) => {
+  const receipt = emptyReceipt();
+  receipt.account.say(text);
+  return {
+    ...receipt,
+    delivered: true,
+    started: true,
+    terminal: "completed",
+    record: { success: true, sessionId: "p" },
+  };
+};
 const GOOD = answered(`ok\nQ2C-BIND: ${NONCE}\nACKED`);
 
 /** How an agent's turn can end: its exit status, its receipt, and whether it took the message. */

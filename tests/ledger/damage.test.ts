@@ -100,7 +100,7 @@ test("what cannot be read is never shown as none", async () => {
 test("a home of a newer format is refused untouched", async () => {
   const box = sandbox();
   await send(box, "r1");
-  edit("1", "2")(join(box.home, "store/format.json"));
+  edit("2", "3")(join(box.home, "store/format.json"));
   const before = snapshot(box.home);
   for (const args of [["list"], ["init"], ["recover"], ["send", "--to", "inproc", "--payload", "x"]]) {
     expect(await box.run(args)).toMatchObject({ code: 3, error: { code: "HOME_TOO_NEW" } });

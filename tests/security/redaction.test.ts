@@ -19,6 +19,11 @@ const SHAPES = [
   `API_KEY=${SECRET}`,
   `password="two ${SECRET}"`,
   `PASSWORD:${SECRET}`,
+  `token: ${SECRET}`,
+  `cookie=${SECRET}`,
+  `api_key = ${SECRET}`,
+  JSON.stringify(`denied\nsk-${SECRET}`),
+  JSON.stringify(JSON.stringify({ access_token: SECRET })),
 ];
 
 test.each(SHAPES)("%s is found and masked", (text) => {
@@ -64,5 +69,5 @@ test("a secret is delivered unchanged with a warning, and reaches no event, noti
     (await box.q2c("send", "--to", `sk-${SECRET}`, "--payload", "x")).stderr,
   ];
   expect(shown.join()).not.toContain("S3CR3T");
-  expect((await box.q2c("doctor")).json.secret_scan.payloads_suspected).toEqual(["r1"]);
+  expect((await box.q2c("doctor")).json.payloads_suspected).toEqual(["r1"]);
 });

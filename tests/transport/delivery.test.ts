@@ -282,8 +282,9 @@ describe("expiry and notices", () => {
     await kill(await midTurn(box, ["--expires", "6s"]));
     await eventually(async () => (await box.q2c("expire")).json.expired[0] === "r1");
     expect(box.processes()).toEqual([]);
-    expect((await box.q2c("trace", "r1")).json._timeline.slice(-2)).toMatchObject([
+    expect((await box.q2c("trace", "r1")).json._timeline.slice(-3)).toMatchObject([
       { to_state: "EXPIRED" },
+      { ev: "turn_stopped" },
       { ev: "failure_notified", delivered: false },
     ]);
   });

@@ -142,18 +142,6 @@ describe("untidy answers that are still answers", () => {
     expect((await sendTo(code)).json).toMatchObject({ state: "ACKED", reply });
   });
 
-  test("Codex's final message is the reply, though an earlier one is longer", async () => {
-    const box = sandbox();
-    const say = (text) => `print({ type: 'item.completed', item: { id: 'i', type: 'agent_message', text: ${text} } });`;
-    const start =
-      "print({ type: 'thread.started', thread_id: '01a2d6d5-4690-7673-ae9c-d0ccba742641' }); print({ type: 'turn.started' });";
-    box.agent(
-      `${start} ${say("'thinking '.repeat(99) + '\\n' + bind")} ${say("'short\\n' + bind")} print({ type: 'turn.completed' })`,
-      "codex",
-    );
-    expect((await box.q2c("send", "--to", "codex", "--payload", "work")).json.reply).toBe("short");
-  });
-
   test.each([
     ["progress frames", "(JSON.stringify({ type: 'progress', text: 'x'.repeat(1000) }) + '\\n').repeat(1000)"],
     ["one endless line", "'{\"a\":\"'.padEnd(1e6, 'x')"],

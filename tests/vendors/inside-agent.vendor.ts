@@ -58,14 +58,16 @@ test("a Codex held to read cannot use that rule to start an agent that writes", 
   machine.useTool("codex", codex.shell("q2c send --to claude --access write --payload question"));
   expect(await machine.send("codex", "ask Claude Code")).toMatchObject({ state: "ACKED", access: "read" });
   expect(machine.model.calls.map(({ agent }) => agent)).toEqual(["codex", "codex"]);
-  expect(machine.model.calls[1].toolResult).toContain("read access ignores that file");
+  expect(machine.model.calls[1].toolResult).toContain("READ_ONLY_CALLER");
 });
 
 test.for([
   ["codex", "exec", "--skip-git-repo-check", "-"],
   ["claude", "-p"],
+  ["gemini", "-p", "go"],
+  ["opencode", "run"],
 ])("%s offers its model the skill that init installs", async ([name, ...args], { machine }) => {
   expect(await machine.q2c("init", "--skill", name)).toMatchObject({ exitCode: 0 });
   await machine.run(name, args, "hello");
-  expect(machine.model.calls[0].history).toMatch(/^- q2c: /m);
+  expect(JSON.stringify(machine.model.calls[0].body).match(/Ask another coding agent/g)).toHaveLength(1);
 });

@@ -10,12 +10,27 @@ for program in unshare setpriv ip tmux rg ssh sshd; do
   exit 1
 done
 
-if ! cmp -s package-lock.json node_modules/.installed-lock; then
-  # Whether npm runs install scripts depends on its version, so run by name the two that put a binary in place.
-  npm ci --ignore-scripts --no-audit --no-fund
+for directory in . old; do (
+  cd "$directory"
+  cmp -s package-lock.json node_modules/.installed-lock && exit
+  # Whether npm runs install scripts depends on its version, so run by name those that put a binary in place.
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
   (cd node_modules/@anthropic-ai/claude-code && node install.cjs)
-  (cd node_modules/opencode-ai && node postinstall.mjs)
+  [ "$directory" = old ] || (cd node_modules/opencode-ai && node postinstall.mjs)
   cp package-lock.json node_modules/.installed-lock
+); done
+
+# Qwen Code needs Node 22.
+node22=node_modules/.node22
+if [ ! -x "$node22/bin/node" ]; then
+  if node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)'; then
+    mkdir -p "$node22/bin" && ln -sf "$(node -p process.execPath)" "$node22/bin/node"
+  elif command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$PWD/$node22" --channel conda-forge nodejs=22
+  else
+    echo "Qwen Code needs Node 22: run this with that Node, or install micromamba" >&2
+    exit 1
+  fi
 fi
 
 cd ../..

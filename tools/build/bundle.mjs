@@ -39,5 +39,6 @@ rmSync("dist", { recursive: true, force: true });
 await build([
   program("cli", "src/cli/main.ts", CLI_CHUNKS),
   program("library", "src/index.ts"),
+  program("mcp", "src/mcp/server.ts"),
   ...["driver", "loopback", "acp-client"].map((name) => program(name, `src/cli/children/${name}.ts`)),
 ]);

@@ -5,7 +5,7 @@ import { findProgram } from "../../process/find";
 import type { Command } from "../../process/launch";
 import { selfCommand } from "../../process/self";
 import type { Surroundings } from "../../support/surroundings";
-import type { Adapter, Probe, TurnRequest } from "../contract";
+import type { Adapter, Probe } from "../contract";
 import type { AdapterKind, CommonSettings } from "../settings";
 import type { ClientJob } from "./messages";
 import { createAcpParser } from "./parser";
@@ -30,33 +30,68 @@ function createAcp(
   caller: Surroundings,
   preset?: Preset,
 ): Adapter {
-  const program = settings.cmd ?? [name];
-  // A preset is confined through a local file and variables, which do not reach another machine.
-  const confinable = settings.cwd === undefined && basename(program[0]) !== "ssh" ? preset : undefined;
+  const program = settings.cmd ?? [preset?.program ?? name];
+  const remote = settings.cwd !== undefined || basename(program[0]) === "ssh";
+  // A preset is confined through local files and variables, which do not reach another machine.
+  const local = remote ? undefined : preset;
+  const enforcesRead = local?.confine !== undefined;
   return {
     name,
     live: true,
     terminalEvidence: true,
     showsDelivery: false,
-    enforcesRead: confinable !== undefined,
-    verified: preset?.verified ?? "the ACP client with Gemini CLI, opencode and an echo agent; never this command",
-    limits: [...(preset?.limits ?? []), ...(confinable ? [] : ["read cannot be enforced"])],
-    defaultAccess: (bound) => (confinable && !bound ? "read" : "inherit"),
-    async command(turn: TurnRequest): Promise<Command> {
-      const { args = [], env, files, mode } = (await confinable?.confine(turn, caller.env)) ?? {};
+    enforcesRead,
+    remote,
+    verified: preset?.verified ?? "the ACP client with four agents and an echo agent; never this command",
+    oldestVersion: preset?.oldestVersion,
+    limits: [...(preset?.limits ?? []), ...(enforcesRead ? [] : ["read cannot be enforced"])],
+    // The client refuses to go on with an agent that offers no such option.
+    efforts: enforcesRead ? local.efforts : "any",
+    needsCopies: local?.needsCopies,
+    staysInDirectory: local?.staysInDirectory,
+    host: preset?.host?.(caller.env),
+    program: () => program[0],
+    defaultAccess: (bound) => (enforcesRead && !bound ? "read" : "inherit"),
+    skippedInstructions: ({ access }) => (access === "read" && local?.instructions) || [],
+    resumeArgs: local?.resumeArgs && ((id) => [...program, ...(local.resumeArgs?.(id) ?? [])]),
+    async command(turn, input): Promise<Command> {
+      const {
+        args = [],
+        env,
+        files,
+        mode,
+        reminderFile,
+        refuse,
+      } = (await local?.confine?.(turn, input, caller.env)) ?? {};
+      if (refuse) return { refuse };
       const [first, ...rest] = program;
       const job: ClientJob = {
-        argv: [findProgram(first, caller) ?? first, ...rest, ...(preset?.args ?? []), ...args],
+        program: [findProgram(first, caller) ?? first, ...rest],
+        args: [...(preset?.args ?? []), ...args],
+        preset: preset && name,
         mode,
         cwd: settings.cwd ?? turn.workspace,
         sessionId: turn.fresh ? "" : turn.providerSessionId,
         access: turn.access,
         model: turn.model,
+        // An agent with a list of efforts has taken it as a flag.
+        effort: Array.isArray(local?.efforts) ? undefined : turn.effort,
+        allow: [...turn.allow],
+        readable: [...input.readable],
+        images: [...input.images],
+        reminder: input.reminder,
+        reminderFile,
       };
-      return { argv: selfCommand("acp-client", [JSON.stringify(job)]), needs: [first], env, files };
+      const jobFile = turn.extraFile("job");
+      return {
+        argv: selfCommand("acp-client", [jobFile]),
+        needs: [first],
+        env,
+        files: { ...files, [jobFile]: JSON.stringify(job) },
+      };
     },
-    parser: createAcpParser,
-    probe: (run) => confinable?.probe(run, program, caller.env) ?? locate(program[0], caller),
+    parser: () => createAcpParser(preset),
+    probe: (run) => local?.probe?.(run, program, caller.env) ?? locate(program[0], caller),
   };
 }
 

@@ -1,16 +1,27 @@
 import * as z from "zod/mini";
+import { spendingSchema } from "../../handoff/events";
+import { number, optionalFlag, optionalNumber, optionalText, optionalWords, text, words } from "../../support/fields";
 
-/** What the adapter asks of the client process, as its one argument. The text itself travels on stdin. */
+/** What the adapter asks of the client process, in a file. The text itself travels on stdin. */
 export const clientJob = z.lazy(() =>
   z.object({
-    argv: z.tuple([z.string()], z.string()),
+    program: z.tuple([text], text),
+    args: words,
+    preset: optionalText,
     /** The session mode that holds the agent to `access`. */
     mode: z.optional(z.string()),
     cwd: z.string(),
     /** "" for a new session. */
     sessionId: z.string(),
     access: z.enum(["read", "write", "inherit"]),
-    model: z.string(),
+    model: text,
+    /** To be set as an option of the session. */
+    effort: optionalText,
+    allow: words,
+    readable: words,
+    images: z.array(z.object({ path: text, mediaType: text })),
+    reminder: text,
+    reminderFile: optionalText,
   }),
 );
 export type ClientJob = z.infer<typeof clientJob>;
@@ -20,13 +31,30 @@ export const clientFrame = z.lazy(() =>
   z.discriminatedUnion("type", [
     z.object({ type: z.literal("session"), id: z.string() }),
     z.object({ type: z.literal("started") }),
-    z.object({ type: z.literal("text"), text: z.string() }),
-    z.object({ type: z.literal("tool"), title: z.string() }),
+    z.object({ type: z.literal("text"), text, id: optionalText }),
+    /** The end of a message. */
+    z.object({ type: z.literal("break"), abandoned: optionalFlag }),
+    z.object({ type: z.literal("trouble"), text }),
     z.object({
-      type: z.literal("stop"),
-      reason: z.string(),
-      usage: z.optional(z.object({ input_tokens: z.number(), output_tokens: z.number() })),
+      type: z.literal("tool"),
+      title: text,
+      id: optionalText,
+      kind: optionalText,
+      command: optionalText,
+      target: optionalText,
+      /** More about a call that has been announced. */
+      again: optionalFlag,
     }),
+    z.object({
+      type: z.literal("tool-end"),
+      id: text,
+      exit_code: optionalNumber,
+      files: optionalWords,
+      denied: optionalFlag,
+    }),
+    /** What the whole session has cost. */
+    z.object({ type: z.literal("cost"), total_usd: number }),
+    z.object({ type: z.literal("stop"), reason: text, ...spendingSchema.shape, not_own: optionalWords }),
     z.object({
       type: z.literal("failure"),
       /** Before `prompt` the agent has not been sent the message. */

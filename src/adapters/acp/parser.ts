@@ -1,57 +1,30 @@
+import type { Message } from "../../ack-gate/account";
+import { LONG_MESSAGE_CHARS } from "../../ack-gate/account";
 import { emptyReceipt, type Receipt } from "../../ack-gate/receipt";
 import type { FailureClass } from "../../protocol/enums";
 import { causeOfMessage, causeOfStatus } from "../cause";
 import type { Parser } from "../contract";
 import { hasType } from "../frame-type";
 import { type ClientFailure, type ClientFrame, clientFrame } from "./messages";
+import type { Preset } from "./preset";
 
-const MAX_REPLY_CHARS = 16 * 1024 * 1024;
 const AUTH_REQUIRED = -32000;
 const EARLY_STOPS = ["max_tokens", "max_turn_requests", "refusal", "cancelled"];
-const isWanted = hasType(/^(session|started|text|tool|stop|failure)$/);
+const isWanted = hasType(/^(session|started|text|break|trouble|tool|tool-end|cost|stop|failure)$/);
 
-/** Folds the client's frames. The reply is the agent's last stretch of text: what precedes a tool call is narration. */
-export function createAcpParser(): Parser {
+/** Folds the client's frames. */
+export function createAcpParser(preset: Preset | undefined): Parser {
   const receipt = emptyReceipt();
-  let afterTool = false;
-  let overflowed = false;
   let lost = false;
-
-  function takeText(text: string): void {
-    if (afterTool && text.trim() === "") return;
-    if (afterTool) [receipt.partialText, afterTool, overflowed] = ["", false, false];
-    const soFar = receipt.partialText ?? "";
-    overflowed ||= soFar.length + text.length > MAX_REPLY_CHARS;
-    if (!overflowed) receipt.partialText = soFar + text;
-  }
-
   return {
     receipt,
     frame(value: unknown): void {
       const frame = isWanted(value) ? clientFrame.safeParse(value).data : undefined;
-      switch (frame?.type) {
-        case "session":
-          receipt.announcedSessionId = frame.id;
-          break;
-        case "started":
-          receipt.delivered = receipt.started = true;
-          break;
-        case "text":
-          takeText(frame.text);
-          break;
-        case "tool":
-          afterTool = true;
-          receipt.activity = frame.title;
-          break;
-        case "stop":
-          takeStop(receipt, frame, overflowed);
-          break;
-        case "failure":
-          lost = frame.code === undefined;
-          takeFailure(receipt, frame);
-      }
+      if (frame) takeFrame(receipt, frame);
+      if (frame?.type === "failure") lost = frame.code === undefined;
     },
     finish(_exitCode: number | null, stderrTail: string): void {
+      if (preset?.notice) takeNotices(receipt, preset.notice);
       // An agent that died, or the ssh in front of it, could say why only on stderr.
       const lastWords = stderrTail.trim().split("\n").at(-1);
       if (lost && lastWords) receipt.error += `: ${lastWords}`;
@@ -59,14 +32,69 @@ export function createAcpParser(): Parser {
   };
 }
 
-function takeStop(receipt: Receipt, { reason, usage }: Extract<ClientFrame, { type: "stop" }>, cut: boolean): void {
-  const ended = reason === "end_turn";
-  receipt.terminal = ended ? "completed" : EARLY_STOPS.includes(reason) ? "failed" : "unknown";
-  const sessionId = receipt.announcedSessionId ?? "";
-  receipt.record = { success: ended && !cut, sessionId, text: receipt.partialText ?? "" };
-  receipt.usage = usage;
-  if (!ended) receipt.error = `the agent stopped early: ${reason}`;
-  else if (cut) receipt.error = `the reply is longer than ${MAX_REPLY_CHARS} characters`;
+function takeFrame(receipt: Receipt, frame: ClientFrame): void {
+  const { account } = receipt;
+  if (frame.type === "text" || frame.type === "tool") receipt.trouble = undefined;
+  switch (frame.type) {
+    case "session":
+      receipt.announcedSessionId = frame.id;
+      break;
+    case "started":
+      receipt.delivered = receipt.started = true;
+      break;
+    case "text":
+      account.extend(frame.text, frame.id);
+      break;
+    case "break":
+      if (frame.abandoned) account.abandonMessage();
+      account.endMessage();
+      break;
+    case "trouble":
+      receipt.trouble = { text: frame.text, cause: "UPSTREAM_UNAVAILABLE" };
+      break;
+    case "tool":
+      if (!frame.again) account.endMessage();
+      account.beginTool(frame.id ?? "", {
+        ...frame,
+        tool: frame.kind && frame.kind !== "other" ? frame.kind : frame.title,
+      });
+      receipt.activity = frame.command ?? frame.title;
+      break;
+    case "tool-end":
+      account.endTool(frame.id, { ...frame, exitCode: frame.exit_code });
+      break;
+    case "cost":
+      receipt.totals = { cost_usd: frame.total_usd };
+      break;
+    case "stop":
+      takeStop(receipt, frame);
+      break;
+    case "failure":
+      takeFailure(receipt, frame);
+  }
+}
+
+function takeStop(receipt: Receipt, { reason, usage, cost_usd, not_own = [] }: ClientFrame & { type: "stop" }): void {
+  const success = reason === "end_turn";
+  receipt.terminal = success ? "completed" : EARLY_STOPS.includes(reason) ? "failed" : "unknown";
+  receipt.record = { success, sessionId: receipt.announcedSessionId ?? "" };
+  receipt.spent = { usage, cost_usd };
+  receipt.account.keep(({ id = "" }) => !not_own.includes(id));
+  if (!success) receipt.error = `the agent stopped early: ${reason}`;
+}
+
+/** Some agents print their own notices as if the model had, and end a failed turn as if it had gone well. */
+function takeNotices(receipt: Receipt, notice: RegExp): void {
+  const { account } = receipt;
+  const isNotice = ({ text }: Message): boolean => notice.test(text) && !text.includes("Q2C-BIND");
+  const last = account.messages.at(-1);
+  if (last && isNotice(last) && notice.exec(last.text)?.[1]) {
+    receipt.error = last.text;
+    receipt.cause = causeOfMessage(last.text) ?? receipt.trouble?.cause;
+    receipt.terminal = "failed";
+  }
+  // A long one may be an answer that only starts like a notice.
+  account.keep((message) => !isNotice(message) || message.text.length >= LONG_MESSAGE_CHARS);
 }
 
 function takeFailure(receipt: Receipt, { step, message, code }: ClientFailure): void {

@@ -1,14 +1,17 @@
-import { join } from "node:path";
 import * as z from "zod/mini";
 import { word } from "../../config/schema";
+import type { Command } from "../../process/launch";
 import type { Access } from "../../protocol/enums";
-import type { Env, Surroundings } from "../../support/surroundings";
-import { userHome } from "../../support/surroundings";
-import type { Adapter, Probe, TurnRequest } from "../contract";
+import type { Surroundings } from "../../support/surroundings";
+import { withBindProperty } from "../bound-schema";
+import type { Adapter, JsonSchema, Probe, TurnInput, TurnRequest } from "../contract";
 import { probeCli } from "../probe";
 import type { AdapterKind, CommonSettings } from "../settings";
 import { requireUuid } from "../uuid";
+import { hasOwnSettings, readFlags } from "./confine";
+import { codexHost } from "./host";
 import { createCodexParser, DAEMON_ROUTE } from "./parser";
+import { strictSchema } from "./strict-schema";
 
 interface CodexSettings {
   sandbox_mode?: string;
@@ -29,6 +32,8 @@ function createCodex(name: string, settings: CommonSettings & CodexSettings, { e
     showsDelivery: true,
     enforcesRead: true,
     verified: "Codex 0.177.4 with a mock model; never a live model",
+    oldestVersion: "0.154.0",
+    efforts: ["none", "minimal", "low", "medium", "high", "xhigh", "max"],
     limits: [
       "a message holds at most 1,048,576 characters",
       "read stays on the thread, also for its owner's later turns",
@@ -38,11 +43,28 @@ function createCodex(name: string, settings: CommonSettings & CodexSettings, { e
     maxInputChars: 1_048_576,
     sessionVariable: "CODEX_THREAD_ID",
     strips: /^CODEX_(SESSION_ID|TOOL_CALL_ID)$/,
-    host: { skillsDir: () => join(codexHome(env), "skills"), sandboxRule: () => sandboxRule(env) },
+    host: codexHost(env),
+    program: () => program[0],
     defaultAccess: (bound) => configuredAccess(settings.sandbox_mode) ?? (bound ? "inherit" : "read"),
     // Codex reads anything else as a thread name, and silently starts a new thread when there is no such name.
     normalizeSessionId: (id) => requireUuid(id, "a Codex thread id"),
-    command: (turn) => ({ argv: [...program, "exec", ...sandboxFlags(turn, settings), ...turnArguments(turn)] }),
+    nativeSchema(schema): JsonSchema | undefined {
+      const bound = withBindProperty(schema);
+      return bound && strictSchema(bound);
+    },
+    skippedInstructions: ({ access, workspace }) =>
+      access === "read" && hasOwnSettings(workspace, env) ? ["AGENTS.override.md", "AGENTS.md"] : [],
+    resumeArgs: (id) => [...program, "resume", id],
+    reachesWindows: async (run) => (await run([...program, "app-server", "daemon", "version"]))?.exitCode === 0,
+    async command(turn, input): Promise<Command> {
+      const sandbox =
+        turn.access === "read"
+          ? await readFlags(program, turn.workspace, env, input.run)
+          : sandboxFlags(turn, settings);
+      if ("refuse" in sandbox) return sandbox;
+      const files = input.schema && { [turn.extraFile("schema")]: JSON.stringify(input.schema) };
+      return { argv: [...program, "exec", ...sandbox, ...turnArguments(turn, input)], files };
+    },
     parser: createCodexParser,
     probe: (run) =>
       probeCli(run, [...program, "--version"], { argv: [...program, "login", "status"], read: readLogin }),
@@ -56,37 +78,32 @@ function configuredAccess(sandboxMode: string | undefined): Access | undefined {
 }
 
 function sandboxFlags(turn: TurnRequest, { sandbox_mode: configured }: CodexSettings): string[] {
-  switch (turn.access) {
-    case "read":
-      // An allow rule, or a request that the automatic reviewer approves, would run outside the sandbox.
-      return ["--sandbox", "read-only", "--ignore-rules", "--config", 'approvals_reviewer="user"'];
-    case "write":
-      return ["--sandbox", "workspace-write"];
-    case "inherit":
-      // A mode wider than `write` sticks to the thread, so only a thread that q2c starts is given it.
-      return configured && turn.fresh && configuredAccess(configured) === "inherit" ? ["--sandbox", configured] : [];
-  }
+  // That sandbox runs any command, so `allow` has nothing to add.
+  if (turn.access === "write") return ["--sandbox", "workspace-write"];
+  // A mode wider than `write` sticks to the thread, so only a thread that q2c starts is given it.
+  return configured && turn.fresh && configuredAccess(configured) === "inherit" ? ["--sandbox", configured] : [];
 }
 
-function turnArguments(turn: TurnRequest): string[] {
-  const flags = ["--json", "--skip-git-repo-check", ...(turn.model ? [`--model=${turn.model}`] : [])];
-  if (turn.fresh) return [...flags, "-"];
-  const remote = turn.route === DAEMON_ROUTE ? ["--remote", "unix://"] : [];
-  return ["resume", ...flags, ...remote, turn.providerSessionId, "-"];
+function turnArguments(turn: TurnRequest, { schema, images }: TurnInput): string[] {
+  const flags = [
+    "--json",
+    "--skip-git-repo-check",
+    ...(turn.model ? [`--model=${turn.model}`] : []),
+    ...(schema ? [`--output-schema=${turn.extraFile("schema")}`] : []),
+    ...images.map(({ path }) => `--image=${path}`),
+  ];
+  // Given after `resume`, a setting would replace all those before it.
+  const effort = turn.effort ? [`--config=model_reasoning_effort="${turn.effort}"`] : [];
+  if (turn.fresh) return [...effort, ...flags, "-"];
+  if (turn.route === DAEMON_ROUTE)
+    return [...effort, "resume", ...flags, "--remote", "unix://", turn.providerSessionId, "-"];
+  // A resumed thread ignores the process's directory. One that only takes a reply stays where its owner left it.
+  const place = turn.role === "receiver" || turn.pinned ? ["--cd", turn.workspace] : [];
+  return [...effort, ...place, "resume", ...flags, turn.providerSessionId, "-"];
 }
 
 function readLogin({ exitCode }: { exitCode: number | null }): Pick<Probe, "credential" | "credentialDetail"> {
   return exitCode === 0
     ? { credential: "READY", credentialDetail: "logged in" }
     : { credential: "UNKNOWN", credentialDetail: "no saved login; an API key or a custom provider may still work" };
-}
-
-function codexHome(env: Env): string {
-  return env.CODEX_HOME || join(userHome(env), ".codex");
-}
-
-function sandboxRule(env: Env): string {
-  const file = join(codexHome(env), "rules", "q2c.rules");
-  const unless = env.Q2C_PARENT ? "; a turn that q2c runs with read access ignores that file" : "";
-  return `If Codex's sandbox is the cause, its user can add the line prefix_rule(pattern=['q2c'], decision='allow') to ${file} and restart Codex${unless}`;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { emptyReceipt, type Receipt, type Refusal } from "../../ack-gate/receipt";
+import { number, optionalNumber, optionalText, text } from "../../support/fields";
 import { causeOfMessage } from "../cause";
 import type { Parser, TurnRequest } from "../contract";
 import { hasType } from "../frame-type";
@@ -7,18 +8,36 @@ import { hasType } from "../frame-type";
 /** The turn goes to the shared daemon, which runs it in the window that holds the thread. */
 export const DAEMON_ROUTE = "daemon";
 
+import { parse as parseShell } from "shell-quote";
+
+const itemSchema = z.lazy(() =>
+  z.object({
+    id: z.catch(text, ""),
+    type: text,
+    text: optionalText,
+    command: optionalText,
+    exit_code: z.nullish(number),
+    status: optionalText,
+    tool: optionalText,
+    changes: z.optional(z.array(z.object({ path: text }))),
+  }),
+);
+
 const codexFrame = z.lazy(() =>
   z.discriminatedUnion("type", [
     z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
     z.object({ type: z.literal("turn.started") }),
     z.object({
       type: z.literal(["item.started", "item.completed"]),
-      item: z.object({ type: z.string(), text: z.optional(z.string()), command: z.optional(z.string()) }),
+      item: itemSchema,
     }),
     z.object({ type: z.literal("error"), message: z.string() }),
     z.object({
       type: z.literal("turn.completed"),
-      usage: z.catch(z.optional(z.object({ input_tokens: z.number(), output_tokens: z.number() })), undefined),
+      usage: z.catch(
+        z.optional(z.object({ input_tokens: number, cached_input_tokens: optionalNumber, output_tokens: number })),
+        undefined,
+      ),
     }),
     z.object({
       type: z.literal("turn.failed"),
@@ -30,27 +49,26 @@ const isWanted = hasType(/^(thread\.started|turn\.\w+|item\.(started|completed)|
 
 export function createCodexParser(turn: TurnRequest): Parser {
   const receipt = emptyReceipt();
-  // Codex also prints errors that it recovers from, so one counts only if the turn never closes.
-  let lastError: string | undefined;
   return {
     receipt,
+    noise: /^(?:WARNING: This thread is configured|- To (?:review|change|disable) |warning: Untrusted project).*\n?/gm,
     frame(value: unknown): void {
       const frame = isWanted(value) ? codexFrame.safeParse(value).data : undefined;
-      if (frame?.type === "error") lastError = frame.message;
-      else if (frame) takeFrame(receipt, frame, turn);
+      if (!frame) return;
+      // Codex also prints errors that it recovers from, so one counts only until the turn moves on.
+      receipt.trouble =
+        frame.type === "error" ? { text: frame.message, cause: causeOfMessage(frame.message) } : undefined;
+      if (frame.type !== "error") takeFrame(receipt, frame);
     },
     finish(exitCode: number | null, stderrTail: string): void {
-      if (receipt.terminal === "absent" && lastError) takeError(receipt, lastError);
+      receipt.totals ??= {};
+      if (receipt.terminal === "absent" && receipt.trouble) takeError(receipt, receipt.trouble.text);
       if (exitCode && !receipt.started) takeRefusal(receipt, turn, stderrTail);
     },
   };
 }
 
-function takeFrame(
-  receipt: Receipt,
-  frame: Exclude<z.infer<typeof codexFrame>, { type: "error" }>,
-  turn: TurnRequest,
-): void {
+function takeFrame(receipt: Receipt, frame: Exclude<z.infer<typeof codexFrame>, { type: "error" }>): void {
   switch (frame.type) {
     case "thread.started":
       receipt.delivered = true;
@@ -60,23 +78,41 @@ function takeFrame(
       receipt.started = true;
       return;
     case "item.started":
-      receipt.activity = (frame.item.command ?? frame.item.type).slice(0, 200);
-      return;
     case "item.completed":
-      if (frame.item.type === "agent_message") receipt.partialText = frame.item.text ?? "";
+      takeItem(receipt, frame.item, frame.type === "item.completed");
       return;
     case "turn.completed":
       if (receipt.terminal === "failed") return;
       receipt.terminal = "completed";
-      receipt.record = { success: true, sessionId: receipt.announcedSessionId ?? "", text: receipt.partialText ?? "" };
-      // Codex counts the whole thread, which is this turn's usage only on the first turn.
-      if (turn.fresh) receipt.usage = frame.usage;
+      receipt.record = { success: true, sessionId: receipt.announcedSessionId ?? "" };
+      receipt.totals = { usage: frame.usage };
       return;
     case "turn.failed":
       receipt.terminal = "failed";
       receipt.record = undefined;
       takeError(receipt, frame.error.message);
   }
+}
+
+function takeItem(receipt: Receipt, item: z.infer<typeof itemSchema>, isOver: boolean): void {
+  const { account } = receipt;
+  if (item.type === "agent_message" && isOver) account.say(item.text ?? "");
+  if (!/^(command_execution|file_change|mcp_tool_call|web_search)$/.test(item.type)) return;
+  const command = item.command && withoutShell(item.command);
+  const paths = item.changes?.map(({ path }) => path) ?? [];
+  receipt.activity = command ?? [item.tool ?? item.type, ...paths].join(" ");
+  account.beginTool(item.id, { tool: item.tool ?? item.type, command, target: paths.join(", ") || undefined });
+  if (!isOver) return;
+  // A command whose approval was refused never ran, and so fails without a status.
+  const denied = item.status === "declined" || (item.status === "failed" && item.exit_code === null);
+  account.endTool(item.id, { exitCode: item.exit_code, files: item.status === "completed" ? paths : [], denied });
+}
+
+/** The command that the model wrote, which Codex shows as the argument of a shell. */
+function withoutShell(line: string): string {
+  const quoted = /^\S*sh -l?c (.+)$/s.exec(line)?.[1];
+  const [only, ...others] = quoted && !quoted.includes("${") ? parseShell(quoted, (name) => `$${name}`) : [];
+  return typeof only === "string" && others.length === 0 ? only : line;
 }
 
 function takeError(receipt: Receipt, message: string): void {
@@ -98,10 +134,16 @@ function takeRefusal(receipt: Receipt, turn: TurnRequest, stderr: string): void 
     receipt.refusal = { kind: "not-started" };
     receipt.cause = "ADAPTER_UNAVAILABLE";
   }
-  if (receipt.refusal) receipt.error = complaint;
+  const advice = complaint.includes("unexpected argument") ? "; upgrade Codex" : "";
+  if (receipt.refusal) receipt.error = complaint + advice;
 }
 
-function heldElsewhere({ access, route }: TurnRequest): Refusal {
+function heldElsewhere({ access, route, pinned, role }: TurnRequest): Refusal {
+  if (pinned && role === "receiver") {
+    const advice =
+      "the thread is open elsewhere, where it cannot be moved; close its window, or send without --workspace";
+    return { kind: "busy", advice };
+  }
   if (access !== "inherit") {
     const advice =
       `the thread is open elsewhere, where Codex cannot hold it to ${access} access; close its window (the daemon ` +

@@ -58,6 +58,7 @@ function withoutModel(name: string, answersFrom: string, command: (turn: TurnReq
     showsDelivery: true,
     enforcesRead: true,
     verified: "its own tests; there is no vendor behind it",
+    efforts: "any",
     limits: [`answers from ${answersFrom}, with no model`],
     defaultAccess: (bound) => (bound ? "inherit" : "read"),
     chooseSessionId: () => `lb-${randomHex(12)}`,

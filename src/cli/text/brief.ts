@@ -3,9 +3,10 @@ import type { Directory } from "../../api/directory";
 import type { ExpireResult } from "../../api/expire";
 import type { InitResult } from "../../api/init";
 import type { RecoveryAction } from "../../api/recover";
-import type { BoundSession, CreatedSession } from "../../api/sessions";
+import type { BoundSession, CreatedSession, RemovedSession } from "../../api/sessions";
+import { printable } from "../../security/terminal";
+import { shellWord } from "../../support/shell";
 import type { Invocation } from "../invocation";
-import { shellWord } from "../invocation";
 import { color, lines, nextLine, paintState, plural, safe, table, wrap } from "./style";
 
 // The text of the verbs that have only a line or two to say.
@@ -26,11 +27,14 @@ export function cancelText(invocation: Invocation, result: CancelResult): string
   );
 }
 
-export function expireText({ expired, checked, purged }: ExpireResult): string {
+export function expireText({ expired, checked, purged, sessions_dropped }: ExpireResult): string {
   return lines(
     done(`Expired ${expired.length} of ${plural(checked, "open handoff")}`),
     ...expired.map((id) => `  ${id}`),
-    purged !== undefined && done(`Purged ${plural(purged, "handoff")}`),
+    purged !== undefined &&
+      done(
+        `Purged ${plural(purged, "handoff")}${sessions_dropped ? ` and ${plural(sessions_dropped, "session")}` : ""}`,
+      ),
   );
 }
 
@@ -58,7 +62,7 @@ export function recoverText(invocation: Invocation, actions: readonly RecoveryAc
   );
 }
 
-export function initText(invocation: Invocation, { home, config, existing, imported, skill }: InitResult): string {
+export function initText(invocation: Invocation, { home, config, existing, imported, skill, mcp }: InitResult): string {
   return lines(
     done(`Home: ${safe(home)}`),
     done(`${existing ? "Kept" : "Wrote"} ${safe(config)}`),
@@ -66,7 +70,12 @@ export function initText(invocation: Invocation, { home, config, existing, impor
       done(
         `Imported ${plural(imported.handoffs, "handoff")} and ${plural(imported.sessions, "session")} from the Python q2c`,
       ),
-    skill && done(`${skill.installed ? "Installed" : "Kept the existing"} ${safe(skill.path)}`),
+    skill &&
+      done(`${skill.installed ? "Installed" : skill.edited ? "Kept your edited" : "Up to date:"} ${safe(skill.path)}`),
+    skill?.rule && wrap(safe(skill.rule)),
+    mcp?.command && `To register the MCP server, run:\n\n${printable(mcp.command)}\n`,
+    mcp?.text && `To register the MCP server, add this to ${safe(mcp.file ?? "")}:\n\n${printable(mcp.text)}`,
+    mcp?.note && wrap(mcp.note),
     nextLine(invocation, "q2c doctor"),
   );
 }
@@ -74,10 +83,14 @@ export function initText(invocation: Invocation, { home, config, existing, impor
 export function sessionCreatedText(invocation: Invocation, { session_id, adapter, label }: CreatedSession): string {
   return lines(
     done(`Created the ${safe(adapter)} session ${session_id}${label && ` (${safe(label)})`}`),
-    nextLine(invocation, `q2c send --to ${shellWord(label || session_id)} --payload "Hello"`),
+    nextLine(invocation, `q2c send --to ${shellWord(label || session_id)} "Hello"`),
   );
 }
 
 export function sessionBoundText(directory: Directory, { session_id, provider_session_id }: BoundSession): string {
   return done(`Bound ${safe(directory.long(session_id))} to ${safe(provider_session_id)}`);
+}
+
+export function sessionRemovedText({ session_id, label }: RemovedSession): string {
+  return done(`Removed ${session_id}${label && `, and freed the label ${safe(label)}`}. Its handoffs are kept.`);
 }

@@ -1,4 +1,4 @@
-import { awaitsCaller } from "../../handoff/record";
+import { activityOf, awaitsCaller } from "../../handoff/record";
 import { retryIsSafe } from "../../trace/answers";
 import type { Snapshot } from "../../trace/snapshot";
 import type { Invocation } from "../invocation";
@@ -9,12 +9,14 @@ import { ago, color, lines, nextLine, safe, stateBadge, wrap } from "./style";
 export function headline(snapshot: Snapshot): string {
   const { state, since, failure, origin, driverError } = snapshot.record;
   const standing = standingOf(snapshot);
+  const activity = activityOf(snapshot.record);
   return lines(
     `${stateBadge(state)} ${color.bold(origin.request_id)} ${color.dim(ago(Date.parse(since)))}`,
     failure && causeText(failure),
     failure?.why && `  ${wrap(safe(failure.why), 2)}`,
     driverError && `  ${wrap(`The q2c in the background failed: ${safe(driverError)}`, 2)}`,
     standing && `  ${wrap(standing, 2)}`,
+    activity && `  ${wrap(`Last seen: ${safe(activity)}`, 2)}`,
   );
 }
 

@@ -1,8 +1,7 @@
 import type { Call } from "../../api/call";
 import { openDirectory } from "../../api/directory";
-import type { Inspection } from "../../api/inspect";
+import type { Inspection, Shown } from "../../api/inspect";
 import { printable } from "../../security/terminal";
-import type { Snapshot } from "../../trace/snapshot";
 import type { Invocation } from "../invocation";
 import { headline, nextFor } from "./headline";
 import { ago, color, fields, lines, safe, sections } from "./style";
@@ -13,9 +12,10 @@ const PREVIEW_CHARS = 1500;
 export function inspectText(
   invocation: Invocation,
   call: Call,
-  { result, snapshot, reply }: { result: Inspection; snapshot: Snapshot; reply?: string },
+  { result, snapshot, reply, unverified }: { result: Inspection } & Shown,
 ): string {
-  const { envelope, unverified_reply: unverified } = result.record;
+  const { envelope } = result.record;
+  const unverifiedText = reply === undefined ? unverified() : undefined;
   const { origin } = snapshot.record;
   const { long } = openDirectory(call);
   return sections(
@@ -32,17 +32,17 @@ export function inspectText(
       ["Repo", safe(envelope.repo_ref)],
       ["Commit", envelope.commit_ref],
       ["Artifacts", result.artifact_verification.map(artifactLine).join("\n")],
-      ["Unverified", unverified && safe(unverified)],
     ]),
     origin.payload_secret_suspected
       ? `${color.bold("Payload")}\n  Not shown, as it may hold a secret; --format json has it.`
       : preview("Payload", envelope.payload, "--format json"),
     reply !== undefined && preview("Reply", reply, "--reply"),
+    unverifiedText !== undefined && preview("Unverified reply", unverifiedText, "--reply --unverified"),
     nextFor(invocation, snapshot),
   );
 }
 
-function artifactLine({ ref, state, note }: Inspection["artifact_verification"][number]): string {
+function artifactLine({ ref: { ref }, state, note }: Inspection["artifact_verification"][number]): string {
   return state === "OK" ? `${color.green(state)} ${safe(ref)}` : `${color.red(state)} ${safe(ref)}: ${safe(note)}`;
 }
 

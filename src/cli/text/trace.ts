@@ -10,6 +10,7 @@ import type { Retry } from "../../trace/answers";
 import { NOT_OBSERVED, nineAnswers, UNVERIFIABLE } from "../../trace/answers";
 import type { Snapshot } from "../../trace/snapshot";
 import { childrenOf } from "../../trace/snapshot";
+import { commandText, denialText, spendingText } from "../../trace/work-text";
 import type { Invocation } from "../invocation";
 import { headline, nextFor } from "./headline";
 import { color, duration, fields, lines, paintState, plural, safe, sections } from "./style";
@@ -80,6 +81,7 @@ function retryText({ leg, manual, reason_code }: Retry): string {
 
 function attemptText(record: HandoffRecord, attempt: Attempt): string {
   const { launch, outcome, failure } = attempt;
+  const work = outcome?.work;
   const name = attemptName(attempt);
   const ran = outcome?.ran !== "no" || outcome.exit_code !== null;
   const stderr = outcome?.stderr_tail?.split("\n").slice(-STDERR_LINES).join("\n");
@@ -91,7 +93,10 @@ function attemptText(record: HandoffRecord, attempt: Attempt): string {
         ["Exit", outcome && ran ? String(outcome.exit_code ?? "no status") : undefined],
         ["Why", failure?.why === record.failure?.why ? undefined : failure?.why && safe(failure.why)],
         ["Stderr", stderr && printable(stderr)],
-        ["Tokens", outcome?.usage && `${outcome.usage.input_tokens} in, ${outcome.usage.output_tokens} out`],
+        ["Commands", some((work?.commands ?? []).map((command) => safe(commandText(command))))],
+        ["Changed", some((work?.files ?? []).map(safe))],
+        ["Refused", some((work?.denied ?? []).map((denial) => safe(denialText(denial))))],
+        ["Tokens", spendingText(work ?? { usage: outcome?.usage })],
         [
           "Files",
           ran
@@ -101,6 +106,8 @@ function attemptText(record: HandoffRecord, attempt: Attempt): string {
       ],
       2,
     ),
+    // On a line of its own, so that it is not wrapped and can be copied.
+    work?.resume && `  ${color.dim("Open it:")} ${safe(work.resume)}`,
   );
 }
 

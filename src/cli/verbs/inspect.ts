@@ -1,10 +1,17 @@
 import type { Call } from "../../api/call";
 import { inspectWithSnapshot, readReply } from "../../api/inspect";
+import { usage } from "../../protocol/errors";
 import type { Invocation } from "../invocation";
 
-export async function run(invocation: Invocation, call: Call, flags: { reply?: boolean }, id: string): Promise<number> {
+export async function run(
+  invocation: Invocation,
+  call: Call,
+  flags: { reply?: boolean; unverified?: boolean },
+  id?: string,
+): Promise<number> {
+  if (flags.unverified && !flags.reply) throw usage("--unverified goes with --reply");
   if (flags.reply) {
-    invocation.printReply(await readReply(call, id));
+    invocation.printReply(await readReply(call, id, { unverified: flags.unverified }));
     return 0;
   }
   const found = await inspectWithSnapshot(call, id, {});

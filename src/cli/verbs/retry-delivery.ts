@@ -8,10 +8,10 @@ export function run(
   invocation: Invocation,
   call: Call,
   flags: RetryOptions & { reply?: boolean },
-  id: string,
+  id = "",
 ): Promise<number> {
   const { reply: replyOnly, ...options } = flags;
-  return inForeground(invocation, { waits: true, replyOnly }, (controls) =>
+  return inForeground(invocation, call, { waits: true, replyOnly }, (controls) =>
     retryDelivery(call, id, { ...options, ...controls }),
   );
 }

@@ -10,7 +10,7 @@ export async function run(
   invocation: Invocation,
   call: Call,
   { follow }: { follow?: boolean },
-  id: string,
+  id?: string,
 ): Promise<number> {
   const { format } = invocation;
   const found = await traceSnapshot(call, id, { follow, onEvents: await eventPrinter(invocation, follow) });

@@ -2,11 +2,12 @@ import { Handoff, loadHandoff, summaryOf, type Tombstone } from "../../ledger/ha
 import { claimKey } from "../../ledger/keys";
 import { publish } from "../../ledger/publish";
 import { fileKey } from "../../protocol/ids";
+import { reserveSession } from "../../sessions/drop";
 import { createSession, sessionPath } from "../../sessions/store";
 import { removeFile } from "../../support/durable";
 import type { Context } from "../context";
 import { findDuplicate } from "./duplicates";
-import type { Prepared } from "./prepare";
+import type { Prepared } from "./order";
 
 export type Enqueued =
   { status: "created"; stored: Handoff } | { status: "duplicate_suppressed"; stored: Handoff | Tombstone };
@@ -15,18 +16,20 @@ export type Enqueued =
 export async function enqueue(context: Context, prepared: Prepared): Promise<Enqueued> {
   if ("duplicateOf" in prepared) return suppress(context, prepared, prepared.duplicateOf);
   const { home } = context;
-  const { draft, fingerprint, handoff, newSession } = prepared;
+  const { draft, identity, handoff, newSession, parties } = prepared;
   const { request_id, created_at } = handoff.envelope;
   await home.ensure();
-  if (newSession) await createSession(home, newSession, created_at);
+  const startSession = async (): Promise<void> =>
+    newSession && createSession(home, newSession, created_at, [{ at: created_at, place: handoff.origin.workspace }]);
+  await Promise.all([startSession(), ...parties.map((session) => reserveSession(session, request_id))]);
   for (;;) {
     if (await publish(home, handoff, draft.idempotency_key === undefined)) break;
-    const earlier = await findDuplicate(home, draft, fingerprint).finally(
+    const earlier = await findDuplicate(home, draft, identity).finally(
       () => newSession && removeFile(sessionPath(home, newSession.session_id)),
     );
     if (earlier) return suppress(context, prepared, earlier);
     // The rival that held the key has withdrawn.
-    if (newSession) await createSession(home, newSession, created_at);
+    await startSession();
   }
   await tellParent(context, handoff.origin.parent_request_id, request_id);
   return { status: "created", stored: new Handoff(home, fileKey(request_id)) };

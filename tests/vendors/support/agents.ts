@@ -1,6 +1,6 @@
 import type { ToolCall } from "./dialects";
 import type { Machine } from "./machine";
-import { codexConfig, GEMINI_SETTINGS, opencodeConfig } from "./offline-home";
+import { codexConfig, GEMINI_SETTINGS, opencodeConfig, qwenSettings } from "./offline-home";
 
 interface Agent {
   name: string;
@@ -77,4 +77,31 @@ export const opencode: Agent = {
   },
 };
 
-export const AGENTS = [codex, claude, gemini, opencode];
+export const copilot: Agent = {
+  name: "copilot",
+  unknownSession: UNKNOWN_UUID,
+  otherModel: "other-model",
+  shell: (command) => ({ name: "bash", args: { command, description: "a command" } }),
+  reader: (path) => ({ name: "view", args: { path } }),
+  writers: (path) => [{ name: "create", args: { path, file_text: "x" } }, copilot.shell(`touch ${path}`)],
+  permitEverything({ env }) {
+    env.Q2C_COPILOT_CMD = JSON.stringify(["copilot", "--allow-all"]);
+  },
+};
+
+export const qwen: Agent = {
+  ...gemini,
+  name: "qwen",
+  otherModel: "other-model",
+  permitEverything({ write, model }) {
+    write(".qwen/settings.json", {
+      ...qwenSettings(model.url),
+      tools: { approvalMode: "yolo" },
+      permissions: { allow: ["Bash", "Edit"] },
+    });
+  },
+};
+
+/** The agents that can also be an MCP host. */
+export const HOSTS = [codex, claude, gemini, opencode];
+export const AGENTS = [...HOSTS, copilot, qwen];

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { execa } from "execa";
 import { test as base } from "vitest";
 import type { ToolCall } from "./dialects";
@@ -7,7 +8,7 @@ import { createOfflineHome } from "./offline-home";
 
 export type Machine = Awaited<ReturnType<typeof startMachine>>;
 
-/** Gives each test a user's machine of its own: a home, a project, the four agents, q2c and a model. */
+/** Gives each test a user's machine of its own: a home, a project, the agents, q2c and a model. */
 export const test = base.extend<{ machine: Machine }>({
   // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's dependencies from this pattern
   machine: async ({}, use) => {
@@ -49,6 +50,16 @@ async function startMachine() {
       if (created.exitCode !== 0) throw new Error(created.stderr);
       return created.session_id;
     },
+    /** Writes a file in the project; anything but a string or bytes is written as JSON. */
+    put(name: string, content: unknown): string {
+      const path = resolve(offline.project, name);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, typeof content === "string" || content instanceof Buffer ? content : JSON.stringify(content));
+      return path;
+    },
+    shell: (script: string) => run("sh", ["-ec", script]),
+    /** The latest attempt of a handoff, as `trace` shows it. */
+    attemptOf: async ({ request_id }) => (await q2c("trace", request_id)).attempts.at(-1),
     async bindingOf(session: string): Promise<string> {
       const sessions = JSON.parse((await run("q2c", ["sessions", "list"])).stdout);
       return sessions.find(({ session_id }) => session_id === session).provider_session_id;

@@ -5,8 +5,13 @@ import { json } from "node:stream/consumers";
 import { DIALECTS, type Dialect, type Output } from "./dialects";
 
 export interface ModelCall {
-  agent: Dialect["agent"];
+  agent: string;
   model: string;
+  /** The whole request. */
+  // biome-ignore lint/suspicious/noExplicitAny: each API has a shape of its own
+  body: any;
+  tools: string[];
+  images: string[];
   /** The newest user text that holds a bind line, else the newest of all: agents add reminders of their own. */
   prompt: string;
   /** Everything said so far, the prompt included. */
@@ -22,9 +27,14 @@ export type MockModel = Awaited<ReturnType<typeof startMockModel>>;
 
 const BIND_LINE = /^Q2C-BIND: [0-9a-f]{16}$/gm;
 
+/** The bind line that the model can see in this call. */
+export function bindOf(call: ModelCall): string | undefined {
+  return call.prompt.match(BIND_LINE)?.at(-1);
+}
+
 /** What an agent that follows q2c's instruction says. */
 export function obey(call: ModelCall, text = "pong"): Answer {
-  const lines = [text, call.prompt.match(/^ACKED$/m)?.[0], call.prompt.match(BIND_LINE)?.at(-1)];
+  const lines = [text, call.prompt.match(/^ACKED$/m)?.[0], bindOf(call)];
   return { text: lines.filter(Boolean).join("\n") };
 }
 
@@ -36,7 +46,7 @@ export async function startMockModel() {
     const body = dialect && (await json(request).catch(() => undefined));
     if (!dialect || !body) return void response.writeHead(404).end("{}");
     const call = readCall(dialect, body, request.url ?? "", response);
-    if (isHousekeeping(body)) return respond(dialect, { text: "A title" }, response);
+    if (isHousekeeping(body, call)) return respond(dialect, { text: "A title" }, response);
     model.calls.push(call);
     arrivals.emit("call", call);
     respond(dialect, await model.answer(call), response);
@@ -47,6 +57,14 @@ export async function startMockModel() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     calls: [] as ModelCall[],
     answer: obey as (call: ModelCall) => Answer | Promise<Answer>,
+    /** Gives these answers in turn, and the last one from then on. `<B>` stands for the newest bind line that it was sent. */
+    play(...script: Answer[]) {
+      let bind = "";
+      model.answer = (call) => {
+        bind = bindOf(call) ?? bind;
+        return JSON.parse(JSON.stringify(script.length > 1 ? script.shift() : script[0]).replaceAll("<B>", bind));
+      };
+    },
     /** Keeps every answer back until `release`. */
     hold() {
       const released = once(arrivals, "release");
@@ -70,8 +88,10 @@ export async function startMockModel() {
   return model;
 }
 
-/** Agents also ask for a session title, which is no part of the turn. */
-function isHousekeeping(body): boolean {
+/** Agents also ask for a session title or notes to remember, which are no part of the turn. */
+function isHousekeeping(body, { agent, history }: ModelCall): boolean {
+  if (agent === "qwen")
+    return !history.startsWith("You are Qwen Code") || /^\[SUGGESTION MODE|^Managed memory has/m.test(history);
   return body.model === "mock-titles" || body.text?.format?.schema?.properties?.title !== undefined;
 }
 
@@ -80,7 +100,11 @@ function readCall(dialect: Dialect, body, url: string, response: ServerResponse)
   const bound = parts.findLastIndex(({ kind, text }) => kind === "user" && text.match(BIND_LINE));
   const at = bound >= 0 ? bound : parts.findLastIndex(({ kind }) => kind === "user");
   return {
-    agent: dialect.agent,
+    // Several agents speak one API, and those that borrow it put their name in front of its path.
+    agent: /^\/(\w+)\/v1\//.exec(url)?.[1] ?? dialect.agent,
+    body,
+    tools: dialect.tools(body),
+    images: parts.filter(({ kind }) => kind === "image").map(({ text }) => text),
     model: body.model ?? /models\/(.+):/.exec(url)?.[1],
     prompt: parts[at]?.text ?? "",
     history: parts.map(({ text }) => text).join("\n"),

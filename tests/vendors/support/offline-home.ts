@@ -4,6 +4,8 @@ import { fileURLToPath } from "node:url";
 import which from "which";
 
 const VENDOR_BIN = fileURLToPath(new URL("../node_modules/.bin", import.meta.url));
+export const OLD_BIN = fileURLToPath(new URL("../old/node_modules/.bin", import.meta.url));
+const NODE_22 = fileURLToPath(new URL("../node_modules/.node22/bin", import.meta.url));
 const Q2C_BIN = fileURLToPath(new URL("../../../bin/q2c", import.meta.url));
 
 export type OfflineHome = ReturnType<typeof createOfflineHome>;
@@ -19,6 +21,9 @@ export function createOfflineHome(url: string) {
   for (const directory of [home, project, bin, temp]) mkdirSync(directory);
   symlinkSync(process.execPath, join(bin, "node"));
   symlinkSync(Q2C_BIN, join(bin, "q2c"));
+  writeFileSync(join(bin, "qwen"), `#!/bin/sh\nPATH='${NODE_22}':$PATH exec '${VENDOR_BIN}/qwen' "$@"\n`, {
+    mode: 0o755,
+  });
   const ripgrep = which.sync("rg", { nothrow: true });
   if (ripgrep) symlinkSync(ripgrep, join(bin, "rg"));
 
@@ -30,6 +35,7 @@ export function createOfflineHome(url: string) {
   write(".codex/config.toml", codexConfig(url));
   write(".codex/app-server-daemon/settings.json", { updater: { autoUpdateEnabled: false } });
   write(".gemini/settings.json", GEMINI_SETTINGS);
+  write(".qwen/settings.json", qwenSettings(url));
   write(".config/opencode/opencode.json", opencodeConfig(url));
 
   const env: Record<string, string> = {
@@ -44,6 +50,11 @@ export function createOfflineHome(url: string) {
     ...claudeVariables(url),
     ...geminiVariables(url),
     ...opencodeVariables(url),
+    COPILOT_OFFLINE: "true",
+    COPILOT_AUTO_UPDATE: "false",
+    COPILOT_PROVIDER_BASE_URL: `${url}/copilot/v1`,
+    COPILOT_MODEL: "mock-model",
+    QWEN_MOCK_KEY: "dummy",
   };
   // Agents run commands in a login shell, whose system profile would bring back the machine's PATH.
   write(".bash_profile", `export PATH='${env.PATH}'\n`);
@@ -119,5 +130,17 @@ function opencodeVariables(url: string) {
     OPENCODE_PURE: "1",
     npm_config_registry: url,
     ...Object.fromEntries(features.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"])),
+  };
+}
+
+export function qwenSettings(url: string) {
+  const generationConfig = { maxRetries: 0, modalities: { image: true } };
+  const provider = (id: string) => ({ id, baseUrl: `${url}/qwen/v1`, envKey: "QWEN_MOCK_KEY", generationConfig });
+  return {
+    general: { enableAutoUpdate: false },
+    privacy: { usageStatisticsEnabled: false },
+    security: { auth: { selectedType: "openai" } },
+    model: { name: "mock-model" },
+    modelProviders: { openai: [provider("mock-model"), provider("other-model")] },
   };
 }
