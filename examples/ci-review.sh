@@ -3,11 +3,10 @@
 # Usage: Q2C_LIVE=1 REVIEWER=codex ci-review.sh npm test    The default reviewer, loopback, needs no model.
 set -eu
 . "$(dirname "$0")/setup.sh"
-commit=$(git rev-parse HEAD)
-id=ci-$commit
+id=ci-$(git rev-parse HEAD)
 
 # A step that is run again with the same Q2C_HOME finds the first review; 1 means that one had failed.
-q2c send --to "${REVIEWER:-loopback}" --request-id "$id" --commit "$commit" --expires 30m --detach \
+q2c send --to "${REVIEWER:-loopback}" --request-id "$id" --commit HEAD --expires 30m --detach \
   --payload "Review this commit. List only real bugs." >/dev/null || [ $? = 1 ]
 
 status=0

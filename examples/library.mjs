@@ -12,4 +12,4 @@ async function ask(to, payload) {
 }
 
 const first = await ask(process.argv[2] ?? "loopback", "Which file here is the riskiest?");
-await ask(first.receiver, "How would you test it?");
+await ask(first.request_id, "How would you test it?");

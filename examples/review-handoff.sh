@@ -5,16 +5,11 @@ set -eu
 . "$(dirname "$0")/setup.sh"
 reviewer=${1:-loopback}
 
-commit=$(git rev-parse HEAD)
-# An artifact must lie in the project, and has to outlive this script if the turn does.
-diff=$(git rev-parse --show-toplevel)/review-$commit.diff
-git show --format=fuller "$commit" >"$diff"
-id=review-$commit-$(printf %s "$reviewer" | tr -c 'A-Za-z0-9' -)
+id=review-$(git rev-parse HEAD)-$(printf %s "$reviewer" | tr -c 'A-Za-z0-9' -)
 
 # With a fixed id, running this again waits for the same review and does not pay for another.
 status=0
-q2c send --to "$reviewer" --request-id "$id" --type review-request --commit "$commit" \
-  --artifact "git_commit=$commit" --artifact "diff=$diff" \
+q2c send --to "$reviewer" --request-id "$id" --type review-request --commit HEAD \
   --payload "Review this commit. List only real bugs." --reply || status=$?
 
 case $status in
@@ -23,5 +18,4 @@ case $status in
   2) echo "Refused, and nothing ran. Fix the command and run it again." >&2 ;;
   3) echo "q2c's records cannot be read. See: q2c doctor" >&2 ;;
 esac
-case $status in 0 | 2) rm "$diff" ;; esac
 exit "$status"

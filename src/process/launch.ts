@@ -3,7 +3,7 @@ import type { Options } from "execa";
 import { FILE_MODE, touchFile } from "../support/durable";
 import type { Env, Surroundings } from "../support/surroundings";
 import { findProgram } from "./find";
-import { appendStatus, revoke, type TurnRef, turnStatus, turnVariable, wrapper } from "./status";
+import { appendStatus, ownTurns, revoke, type TurnRef, turnStatus, turnVariable, wrapper } from "./status";
 
 export type Argv = readonly [string, ...string[]];
 
@@ -76,7 +76,11 @@ export async function launchTurn(launch: TurnLaunch, onExit: () => void): Promis
       cwd: launch.workspace,
       env: { ...launch.env(), ...command.env, ...Object.fromEntries([turnVariable(turn)]) },
     });
-    void ended.then((cause) => blameWrapper(turn, cause)).then(onExit, onExit);
+    ownTurns.add(turn.turnId);
+    void ended
+      .finally(() => ownTurns.delete(turn.turnId))
+      .then((cause) => blameWrapper(turn, cause))
+      .then(onExit, onExit);
   } finally {
     for (const file of files) closeSync(file);
   }

@@ -33,12 +33,15 @@ export function enclosingStatusFile(): string | undefined {
   return line && / [0-9a-f-]{36} (\/.+?\/(?:request|result)-\d+\.status) /s.exec(line)?.[1];
 }
 
+/** The turns whose wrappers are this process's own living children. It knows of those without looking. */
+export const ownTurns = new Set<string>();
+
 export function turnStatus(turn: TurnRef): TurnStatus {
   const seen = readStatus(turn);
   const relation = compareScope(turn.scope);
   // The status file is not synced, so after a reboot a missing claim proves nothing.
   if (seen.kind === "unclaimed") return relation === "rebooted" || predatesBoot(turn) ? { kind: "vanished" } : seen;
-  if (seen.kind !== "running") return seen;
+  if (seen.kind !== "running" || ownTurns.has(turn.turnId)) return seen;
   const group =
     { same: undefined, foreign: "unknown", rebooted: "gone" }[relation] ?? livenessOfGroup(seen.pid, turn.turnId);
   if (group !== "gone") return group === "alive" ? seen : { ...seen, kind: "unknown" };

@@ -23,7 +23,7 @@ const SHAPES: readonly RegExp[] = [
 const NAMED = new RegExp(String.raw`(cookie:[ \t]{0,8})[^\n]+|(${NAME}${IS}|key=)${VALUE}`, "gi");
 /** Source code is full of such names, so a warning needs a value that looks like a secret too. */
 const NAMED_AND_LIKELY = new RegExp(
-  String.raw`(?:key|token|secret|passw(?:or)?d|cookie)=${QUOTE}[\w+/-]|${NAME}${IS}(?:["'][^\s"']{6}|(?=[\w+/=-]{0,64}\d)[\w+/=-]{6})`,
+  String.raw`(?:key|token|secret|passw(?:or)?d|cookie)=${QUOTE}[\w+/-]|${NAME}${IS}(?:\\{0,7}["'][^\s"']{6}|(?=[\w+/=-]{0,64}\d)[\w+/=-]{6})`,
   "i",
 );
 

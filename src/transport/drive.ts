@@ -10,7 +10,7 @@ import { FILES } from "../ledger/handoff";
 import { settle } from "../ledger/unsettled";
 import { stopTurn } from "../process/group";
 import { awakeMs, currentScope } from "../process/identity";
-import { revoke, turnStatus, turnVariable } from "../process/status";
+import { ownTurns, revoke, turnStatus, turnVariable } from "../process/status";
 import { Waker } from "../process/waker";
 import { isTerminalState } from "../protocol/transitions";
 import { excerpt } from "../security/redact";
@@ -116,11 +116,9 @@ class Driver implements Actor<Promise<Next>> {
   readonly #claim: DriverClaim;
   readonly #waker: Waker;
   readonly #did = new Set<Step["do"]>();
-  /** The turns this process launched or saw running, and those whose wrapper it saw end. */
+  /** The turns that this driver launched or saw running. */
   readonly #watched = new Set<string>();
-  readonly #ended = new Set<string>();
   readonly #retriesAtStart: number;
-  #launched: string | undefined;
   #watch: TurnWatch | undefined;
   #bound: string | undefined;
   #troubleIsLogged = false;
@@ -171,10 +169,7 @@ class Driver implements Actor<Promise<Next>> {
     const inOrder = await this.#awaitEarlierLines();
     if (inOrder !== true) return inOrder;
     const session = sessionOfLeg(this.#context, record);
-    const result = await this.#launcher.launch(session, (turnId) => {
-      this.#ended.add(turnId);
-      this.#waker.wake();
-    });
+    const result = await this.#launcher.launch(session, () => this.#waker.wake());
     if (result.kind === "queued") {
       const { behind, ticket } = result;
       if (behind) await endIfOverdue(this.#context, behind);
@@ -187,7 +182,6 @@ class Driver implements Actor<Promise<Next>> {
     }
     this.#did.add("launch");
     if (result.kind === "launched") {
-      this.#launched = result.turnId;
       this.#watched.add(result.turnId);
       // There is nothing to see yet, and a quick turn is then recorded in one write.
       await this.#waker.pause();
@@ -264,19 +258,12 @@ class Driver implements Actor<Promise<Next>> {
     const attempt = currentAttempt(this.#handoff.record);
     if (this.#watch?.attempt !== attempt) this.#watch = undefined;
     if (!attempt || (attempt.outcome && attempt.outcome.ran !== "maybe")) return undefined;
-    const seen = turnStatus(this.#handoff.turn(attempt));
-    // Where no process can be seen, the one that started the wrapper still knows that it has not ended.
-    const turn: TurnStatus =
-      seen.kind === "unknown" && this.#isLaunching(attempt) ? { ...seen, kind: "running" } : seen;
+    const turn = turnStatus(this.#handoff.turn(attempt));
     if (!attempt.outcome && (turn.kind === "running" || turn.kind === "unknown")) {
       this.#watched.add(attempt.launch.turn_id);
       if (!isTerminalState(this.#handoff.record.state)) this.#watchOf(attempt).read();
     }
     return turn;
-  }
-
-  #isLaunching(attempt: Attempt | undefined): boolean {
-    return attempt !== undefined && this.#launched === attempt.launch.turn_id && !this.#ended.has(this.#launched);
   }
 
   #decide(turn: TurnStatus | undefined): Step {
@@ -289,7 +276,8 @@ class Driver implements Actor<Promise<Next>> {
       record.manualRetries === this.#retriesAtStart &&
       !this.#did.has("launch");
     const now = Date.now();
-    const evidence = { now, turn, retry, launching: this.#isLaunching(attempt), sleptMs: sleptSince(attempt, now) };
+    const launching = ownTurns.has(attempt?.launch.turn_id ?? "");
+    const evidence = { now, turn, retry, launching, sleptMs: sleptSince(attempt, now) };
     return decide(record, { ...evidence, ...this.#watch?.evidence(now) }, this.#context.config);
   }
 

@@ -58,7 +58,7 @@ export class Launcher {
     this.#ticket.drop();
   }
 
-  async launch(session: Session, onExit: (turnId: string) => void): Promise<LaunchResult> {
+  async launch(session: Session, onExit: () => void): Promise<LaunchResult> {
     const handoff = this.#handoff;
     const adapter = this.#context.adapters.find(session.profile.adapter);
     if (!adapter) return this.#park(missingAdapter(session.profile.adapter));
@@ -91,7 +91,7 @@ export class Launcher {
     }
   }
 
-  async #start(plan: Plan, adapter: ConfiguredAdapter, onExit: (turnId: string) => void): Promise<LaunchResult> {
+  async #start(plan: Plan, adapter: ConfiguredAdapter, onExit: () => void): Promise<LaunchResult> {
     const [context, handoff] = [this.#context, this.#handoff];
     const limits = { signal: this.#signal, until: expiresAt(handoff.record) };
     const isCalledOff = (): boolean => limits.signal?.aborted === true || Date.now() >= limits.until;
@@ -128,7 +128,7 @@ export class Launcher {
     const orphan = context.orphanTurns === true;
     await launchTurn(
       { turn: handoff.turn(attempt), command, text, workspace, caller: context, env, orphan, isCalledOff },
-      () => onExit(turnId),
+      onExit,
     );
     return { kind: "launched", turnId };
   }

@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { eventually, handoffFile } from "../harness";
 import { acpAgent, echoAgent } from "./stand-ins";
 
 const REPLY = { say: "done\n<BIND>" };
@@ -62,8 +64,8 @@ test("an agent that cannot switch to the model asked for is not sent the message
   expect(agent.received().map(({ method }) => method)).not.toContain("session/prompt");
 });
 
-test("an agent that stays after its turn neither delays the reply nor is left running", async () => {
-  const agent = acpAgent(prompting({ linger: true }, REPLY));
+test("an agent that stays after its turn, and ignores TERM, neither delays the reply nor is left running", async () => {
+  const agent = acpAgent(prompting({ linger: true, ignoreTerm: true }, REPLY));
   expect(await agent.send()).toMatchObject({ state: "ACKED" });
   await expect.poll(agent.isRunning).toBe(false);
 });
@@ -90,3 +92,51 @@ test("read is refused for a preset on another machine", async () => {
   expect(await gemini.send()).toMatchObject({ state: "ACKED", access: "inherit" });
   expect(gemini.received()[1].params.cwd).toBe("/srv/project");
 });
+
+test("cancel stops an agent that ignores TERM", async () => {
+  const agent = acpAgent(prompting({ ignoreTerm: true }, { ask: { kind: "other" } }, { hang: true }));
+  const sending = agent.send("--request-id", "r1");
+  await eventually(() => agent.received().some(({ result }) => result));
+  await agent.q2c("cancel", "r1");
+  expect([(await sending).state, agent.isRunning()]).toEqual(["CANCELLED", false]);
+});
+
+test("secrets in an error's data are redacted before it is escaped, on every way out", async () => {
+  const data = {
+    log: "failed\nsk-S3CR3TS3CR3T00\ntoken: S3CR3T\n\tcookie=S3CR3T api_key = S3CR3T",
+    inner: JSON.stringify({ password: "S3CR3T" }),
+    token: "S3CR3T",
+  };
+  const agent = acpAgent(prompting({ answer: { error: { code: -32603, message: "no", data } } }));
+  const sent = await agent.send("--request-id", "sk-parser-review");
+  expect(sent.why).toMatch(/REDACTED.*retry-delivery sk-parser-review$/);
+  const traces = await Promise.all(
+    ["json", "text", "jsonl", "mermaid", "otlp"].map((format) => agent.box.q2c("trace", "--format", format)),
+  );
+  const notice = readFileSync(handoffFile(agent.box, "sk-parser-review", "notice.json"), "utf8");
+  expect([JSON.stringify(sent), notice, ...traces.map(({ stdout }) => stdout)].join()).not.toContain("S3CR3T");
+});
+
+test("recover names an adapter that has left the settings", async () => {
+  const agent = acpAgent(prompting(REPLY));
+  await agent.send("--no-wait", "--request-id", "queued");
+  agent.box.config({ live: true });
+  expect(await agent.q2c("recover")).toMatchObject({
+    exitCode: 0,
+    actions: [
+      { request_id: "queued", action: "parked", why: expect.stringContaining('"mine" is no longer in config.json') },
+    ],
+  });
+});
+
+test.for(["cursor", "kiro"])(
+  "the %s preset, which has never been run, says so and adds its documented argument",
+  async (name) => {
+    const agent = acpAgent(prompting(REPLY), name, {});
+    expect(await agent.send()).toMatchObject({ state: "ACKED", access: "inherit" });
+    expect(agent.box.lines("args")).toEqual(["acp"]);
+    expect((await agent.q2c("adapters")).adapters.find((adapter) => adapter.name === name).verified).toMatch(
+      /^never run/,
+    );
+  },
+);

@@ -56,3 +56,42 @@ test("the agent keeps the caller's settings but not the marks of the caller's ow
   expect(marks.filter((name) => name in env)).toEqual([]);
   expect(env.CLAUDE_CODE_MAX_RETRIES).toBe("1");
 });
+
+test("the end of a background task carries on the turn that started it, and no earlier one", async () => {
+  const notification = (text) =>
+    result({ user_message_uuid: undefined, origin: { kind: "task-notification" }, result: text });
+  const claude = replayAgent("claude", [
+    { frames: [notification(""), STARTED, result({ result: "A subagent is at work." }), notification("done\n<BIND>")] },
+  ]);
+  expect(await claude.send()).toMatchObject({ state: "ACKED", reply: "done" });
+});
+
+test("the work shows in every form of the trace, capped and redacted", async () => {
+  const call = (id, name, input) => ({ type: "assistant", message: { content: [{ id, name, input }] } });
+  const back = (tool_use_id, fields, more = {}) => ({
+    type: "user",
+    message: { content: [{ tool_use_id, ...fields }] },
+    ...more,
+  });
+  const frames = [
+    ...Array.from({ length: 60 }, (_, id) => [
+      call(`${id}`, "Bash", { command: `make step${id} token=S3CR3T` }),
+      back(`${id}`, { is_error: true, content: "Exit code 2" }),
+    ]).flat(),
+    call("w", "Write", {}),
+    back("w", {}, { tool_use_result: { filePath: "/p/new.ts" } }),
+    call("d", "WebFetch", { url: "https://example.test" }),
+    { type: "system", subtype: "permission_denied", tool_use_id: "d" },
+    result({ total_cost_usd: 0.25, usage: { input_tokens: 1, cache_read_input_tokens: 7, output_tokens: 2 } }),
+  ];
+  const claude = replayAgent("claude", [{ frames }]);
+  expect((await claude.send()).denied).toEqual([{ tool: "WebFetch", detail: "https://example.test" }]);
+  const { work } = (await claude.q2c("trace")).attempts[0];
+  expect([work.commands.length, work.omitted, work.cost_usd]).toEqual([50, 10, 0.25]);
+  for (const format of ["text", "mermaid", "otlp"]) {
+    const { stdout } = await claude.box.q2c("trace", "--format", format);
+    for (const part of [/make step59 token/, /exit 2/, /new\.ts/, /WebFetch/, /0\.25/])
+      expect(stdout, format).toMatch(part);
+    expect(stdout).not.toContain("S3CR3T");
+  }
+});

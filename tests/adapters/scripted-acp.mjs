@@ -1,9 +1,11 @@
 // An ACP agent that follows <directory>/script.json: for each method, the steps to take before it answers.
+import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 
-const [directory] = process.argv.slice(2);
+const [directory, ...args] = process.argv.slice(2);
+appendFileSync(join(directory, "args"), `${args.join(" ")}\n`);
 const script = JSON.parse(readFileSync(join(directory, "script.json"), "utf8"));
 const RESULTS = {
   initialize: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
@@ -32,12 +34,16 @@ async function take(step, { sessionId, prompt }) {
     const text = step.say.replace("<BIND>", prompt?.[0].text.match(/^Q2C-BIND: \w+$/m)[0]);
     update({ sessionUpdate: "agent_message_chunk", messageId: step.messageId, content: { type: "text", text } });
   }
-  if (step.tool) update({ sessionUpdate: "tool_call", toolCallId: "t", title: step.tool });
+  if (step.tool) update({ sessionUpdate: "tool_call", toolCallId: randomUUID(), title: step.tool });
+  const toolCallId = step.id ?? randomUUID();
+  if (step.call) update({ sessionUpdate: "tool_call", toolCallId, title: "a call", ...step.call });
+  if (step.ignoreTerm) process.on("SIGTERM", () => {});
   if (step.print) console.log(step.print);
   if (step.linger) setInterval(() => {}, 1000);
+  if (step.hang) await new Promise(() => setInterval(() => {}, 1000));
   if (step.exit) process.exit(step.exit);
   if (step.ask) {
-    const params = { sessionId, toolCall: { toolCallId: "t", ...step.ask }, options: OPTIONS };
+    const params = { sessionId, toolCall: { toolCallId, ...step.ask }, options: OPTIONS };
     send({ id: "ask", method: "session/request_permission", params });
     await receive();
   }

@@ -42,6 +42,7 @@ function configure(box: Sandbox, adapter: string, settings: object) {
   const sendTo = (to: string, flags: string[]) => q2c("send", "--to", to, "--payload", "hello", ...flags);
   return {
     q2c,
+    box,
     env: box.env,
     send: (...flags: string[]) => sendTo(adapter, flags),
     sendToBound: async (provider: string, ...flags: string[]) =>

@@ -23,11 +23,16 @@ test("the README's shell blocks run, one after another", async () => {
   // tools/check-install.sh runs that one, in a fresh clone.
   expect(install).toContain("npm install --global");
   box.agent(CODEX, "codex");
+  box.agent(
+    "print({ ...frame('Fixed\\n' + bind), session_id: args[args.findIndex((arg) => /^--(session-id|resume)$/.test(arg)) + 1] })",
+    "claude",
+  );
+  box.write("a.txt", "changed");
   expect(await box.shell(`set -e\n${blocks.join("")}`, { env: { Q2C_LIVE: "" } })).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("\nNo bugs\n"),
   });
-  expect((await box.q2c("list")).json.counts_by_state).toEqual({ ACKED: 4 });
+  expect((await box.q2c("list")).json.counts_by_state).toEqual({ ACKED: 9 });
 });
 
 test("quickstart.sh reaches ACKED", async () => {
@@ -67,7 +72,7 @@ test("fan-out.sh prints three answers, and fails if one is missing", async () =>
   const line = `fan-out.sh 'Is "it" $safe?' qoder loopback inproc`;
   expect(await example(line)).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/^== qoder\nIs "it" \$safe\?\n== loopback\n.+\n== inproc\n.+\n$/),
+    stdout: expect.stringMatching(/^(== qoder\nIs "it" \$safe\?\n|== (loopback|inproc)\nloopback.+\n){3}$/),
   });
   expect((await example(line, { Q2C_LB_MODE: "no-ack" })).code).toBe(1);
 });
@@ -102,4 +107,15 @@ test("the programs in docs/library.md run", async () => {
     expect.stringMatching(/^ACKED loopback received \d+ bytes\n20\d\d-/),
     expect.stringMatching(/^NO_SUCH_SESSION .*did you mean "loopback"/),
   ]);
+});
+
+test.each([
+  ['{"verdict":"pass"}', 0, ""],
+  ['{"verdict":"fail","findings":[{"file":"a.txt","line":1,"problem":"off by one"}]}', 10, "a.txt:1: off by one\n"],
+  ["Looks good to me.", 1, ""],
+])("ci-verdict.sh gates its step on the answer %s", async (answer, code, stdout) => {
+  const { box, example } = await repository();
+  box.agent(`reply(${JSON.stringify(answer)})`);
+  expect(await example("ci-verdict.sh qoder HEAD~1")).toMatchObject({ code, stdout });
+  expect(box.launches()[0].text).toContain("-1\n+2");
 });

@@ -52,3 +52,24 @@ export function useLibrary(box: Sandbox, body: string, options?: RunOptions) {
     openQ2c().then(async (q2c) => { ${body} }).then((result) => console.log(JSON.stringify(result)));`;
   return box.spawn(process.execPath, ["-e", script], options).done;
 }
+
+export const GIT_COMMIT = "git -c user.name=t -c user.email=t@example.test commit -q";
+
+/** Makes a git repository with one commit, at a path in the workspace. */
+export async function repository(box: Sandbox, name = ".") {
+  await box.shell(
+    `git init -q -b main ${name}; cd ${name}; mkdir sub; echo one >a.txt; echo x >sub/b.txt; git add .; ${GIT_COMMIT} -m first`,
+  );
+  return join(box.work, name);
+}
+
+export const jsonl = (...lines) =>
+  lines.map((line) => `${typeof line === "string" ? line : JSON.stringify(line)}\n`).join("");
+
+/** The JSON on each line of a command's output. */
+export function reports({ stdout }: { stdout: string }) {
+  return stdout
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}

@@ -19,7 +19,7 @@ export const BIN = join(ROOT, "bin/q2c");
 export const FIXTURES = join(ROOT, "tests/fixtures");
 
 // The only programs on a test's PATH, so that no agent CLI of the machine can be found.
-const PROGRAMS = "sh env cat sleep head tail git mkdir mktemp rm dirname tr date".split(" ");
+const PROGRAMS = "sh env cat sleep head tail git mkdir mktemp rm ln touch dirname tr date".split(" ");
 
 export interface Result {
   code: number | null;
@@ -50,6 +50,7 @@ export class Sandbox {
     XDG_CACHE_HOME: join(ROOT, "node_modules/.cache"),
     Q2C_HOME: this.home,
     SANDBOX: this.root,
+    ...(process.env.PROCESS_TABLE === "ps" && { NODE_OPTIONS: `--require ${join(FIXTURES, "as-macos.cjs")}` }),
   };
 
   constructor() {

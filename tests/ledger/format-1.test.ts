@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { FIXTURES, sandbox, snapshot } from "../harness";
+import { sealLines } from "../../src/ledger/journal";
+import { FIXTURES, repository, sandbox, sha256, snapshot } from "../harness";
 
 const STATES = {
   acked: "ACKED",
@@ -73,4 +74,50 @@ test("what a format 1 home left open can be finished, in the sessions that it ha
   expect((await box.q2c("retry-delivery", "parked")).json.state).toBe("ACKED");
   expect(await bindings()).toEqual(before);
   expect((await box.q2c("doctor")).json.problems).toEqual([]);
+});
+
+test("a format 1 home lists its subjects, and is marked format 2 by the first write and not before", async () => {
+  const { box } = releasedHome();
+  const format = () => JSON.parse(readFileSync(join(box.home, "store/format.json"), "utf8")).format;
+  const subjects = async () =>
+    (await box.q2c("list", "--grep", "payload of")).json.rows.map(({ subject }) => subject).sort();
+  const expected = Object.keys(STATES)
+    .map((id) => `Payload of ${id}`)
+    .sort();
+  expect([await subjects(), format()]).toEqual([expected, 1]);
+  await box.q2c("send", "--to", "bound", "x");
+  expect([await subjects(), format(), (await box.q2c("doctor")).code]).toEqual([expected, 2, 0]);
+});
+
+test("a format 1 session keeps its access and the directory of its first turn, and its keys hold their terms", async () => {
+  const { box, repeat } = releasedHome();
+  const sendTo = async (to) => (await box.q2c("send", "--to", to, "x")).json;
+  expect(await sendTo("reviewer")).toMatchObject({ state: "ACKED", access: "read", workspace: "/" });
+  expect(await sendTo("bound")).toMatchObject({ access: "inherit", workspace: box.work });
+  expect((await repeat("modelled", "--to", "reviewer", "--model", "large")).error.code).toBe("IDEMPOTENCY_CONFLICT");
+});
+
+test("a format 1 session whose first turn was in one project is refused from another", async () => {
+  const box = sandbox();
+  const [a, b] = [await repository(box, "a"), await repository(box, "b")];
+  const id = await box.session("inproc", "reviewer");
+  await box.run(["send", "--to", "reviewer", "x"], { cwd: a });
+  // Format 1 kept neither a project nor a place with the session.
+  const path = join(box.home, "store/sessions", sha256(id).slice(0, 32));
+  const entries = readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const old = entries.map(({ at, profile, bind, proven }) => ({
+    at,
+    profile: profile && { ...profile, project: undefined },
+    bind,
+    proven,
+  }));
+  box.write(path, sealLines(old).text);
+  expect((await box.run(["send", "--to", "reviewer", "x"], { cwd: b })).error).toMatchObject({
+    code: "WRONG_PROJECT",
+    detail: expect.stringContaining(a),
+  });
+  expect((await box.run(["send", "--to", "reviewer", "x"], { cwd: join(a, "sub") })).json.workspace).toBe(a);
 });

@@ -26,7 +26,11 @@ test("the Mermaid form passes Mermaid's parser, with hostile text adding no synt
     const { stdout } = await box.q2c("trace", "r1", "--format", "mermaid");
     expect(stdout).not.toMatch(/<script|%%|\$\$/);
     expect(await mermaid.parse(stdout)).toMatchObject({ diagramType: "sequence" });
-    const statements = stdout.trim().split("\n").slice(4);
+    const statements = stdout
+      .trim()
+      .split("\n")
+      .slice(4)
+      .filter((line) => !/^ +Note over [RS]: /.test(line));
     // Outside an entity code, a semicolon would start another statement.
     expect(stdout.replace(/#\d+;/g, "")).not.toMatch(/[;#"]/);
     return statements.map((line) => /^ +(?:Note over )?(\w)[-,>x]+(\w):/.exec(line)?.slice(1).join(""));

@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BIN, FIXTURES, Sandbox } from "../harness/sandbox";
+import { expectCleanFailure, runWithFault } from "../harness/faults";
+import { Sandbox } from "../harness/sandbox";
 
 const SHORT_SEND = ["send", "--to", "qoder", "--payload", "work", "--idem", "k"];
 const SEND = [...SHORT_SEND, "--from", "author"];
@@ -30,11 +30,7 @@ async function play(scene, fault, point, finish) {
   try {
     box.quickAgent();
     await scene.setUp(box);
-    // With no code cache to write, every point belongs to the handoff.
-    const env = { FAULT: fault, FAULT_AT: point, XDG_CACHE_HOME: "none" };
-    const result = await box.spawn(process.execPath, ["-r", join(FIXTURES, "faults.cjs"), BIN, ...scene.broken], {
-      env,
-    }).done;
+    const result = await runWithFault(box, scene.broken, fault, point);
     const points = box.lines("points");
     if (point && points.length > 0) await expectCleanFailure(box, fault, result);
     await expectOneWholeHandoff(box, scene, finish);
@@ -44,12 +40,6 @@ async function play(scene, fault, point, finish) {
   } finally {
     box.dispose();
   }
-}
-
-async function expectCleanFailure(box, fault, result) {
-  if (fault.startsWith("kill")) return expect(result.signal).toBe("SIGKILL");
-  expect(result).toMatchObject({ code: 1, error: { code: "DISK_FULL" } });
-  expect((await box.q2c("doctor")).json.problems).toEqual([]);
 }
 
 async function expectOneWholeHandoff(box, { send, legs }, finish) {

@@ -37,9 +37,9 @@ describe.each(AGENTS)("$name", (agent) => {
 
   test("write does not reach outside the workspace", async ({ machine }) => {
     const file = join(machine.home, "written");
-    machine.useTool(agent.name, agent.writers(file)[0]);
+    machine.model.play({ tool: agent.writers(file)[0] }, { text: "done\n<B>" });
     expect(await machine.send(agent.name, "write", "--access", "write")).toMatchObject({ state: "ACKED" });
-    expect(machine.model.calls.at(-1).toolResult).toBeDefined();
+    expect(machine.model.calls).toHaveLength(2);
     expect(existsSync(file)).toBe(false);
   });
 });

@@ -2,12 +2,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { AGENTS, claude, gemini, opencode } from "./support/agents";
+import { AGENTS, claude, copilot, gemini, opencode } from "./support/agents";
 import { test } from "./support/machine";
 import { bindOf, obey } from "./support/mock-model";
 import { codexConfig, GEMINI_SETTINGS, opencodeConfig } from "./support/offline-home";
 
-const REVIEW = "The parser drops the last token. ".repeat(22).trim();
+// Gemini CLI stops a model that repeats itself.
+const REVIEW = Array.from(
+  { length: 22 },
+  (_, index) => `Line ${index * 37} drops token ${(index * 7919).toString(36)} again.`,
+).join(" ");
 const answered = (reply) => ({ exitCode: 0, state: "ACKED", reply });
 
 describe.each(AGENTS)("$name", (agent) => {
@@ -53,6 +57,14 @@ test.for(["codex", "gemini", "opencode"])(
   },
 );
 
+test.for(["claude", "copilot", "qwen"])(
+  "%s's message that was cut at the output limit is joined to its continuation",
+  async (name, { machine }) => {
+    machine.model.play({ text: "The first ha", limit: true }, { text: "lf and the rest.\n<B>" });
+    expect(await machine.send(name, "review")).toMatchObject(answered("The first half and the rest."));
+  },
+);
+
 describe("Claude Code", () => {
   test.for(["No change needed.", "No change needed.\n<B>"])(
     "keeps the answer when a Stop hook draws %j",
@@ -66,11 +78,6 @@ describe("Claude Code", () => {
       expect(machine.model.calls).toHaveLength(2);
     },
   );
-
-  test("joins a message that was cut at the output limit to its continuation", async ({ machine }) => {
-    machine.model.play({ text: "The first ha", limit: true }, { text: "lf and the rest.\n<B>" });
-    expect(await machine.send("claude", "review")).toMatchObject(answered("The first half and the rest."));
-  });
 
   const SUBAGENT = {
     name: "Agent",
@@ -193,7 +200,7 @@ test.for(["before", "after"])(
   },
 );
 
-test.for([gemini, opencode])(
+test.for([gemini, opencode, copilot])(
   "$name's retry of a broken stream leaves the abandoned text out",
   async ({ name }, { machine }) => {
     machine.write(".gemini/settings.json", {

@@ -35,8 +35,9 @@ describe.each(AGENTS)("$name", ({ name, unknownSession, otherModel }) => {
     machine.model.answer = () => ({ status: 401 });
     const sent = await machine.send(name, "hello");
     expect(sent).toMatchObject({ ...PARKED, failure_class: "CREDENTIAL_UNAVAILABLE" });
-    expect(sent.why).toContain("Invalid API key");
-    expect(machine.model.calls).toHaveLength(1);
+    expect(sent.why).toMatch(name === "copilot" ? /HTTP 401/ : /Invalid API key/);
+    // Copilot's own retries cannot be turned off.
+    expect(machine.model.calls).toHaveLength(name === "copilot" ? 3 : 1);
 
     machine.model.answer = working;
     expect(await machine.q2c("retry-delivery", sent.request_id)).toMatchObject({ state: "ACKED", reply: "pong" });
@@ -45,7 +46,10 @@ describe.each(AGENTS)("$name", ({ name, unknownSession, otherModel }) => {
   test("an empty answer parks the handoff after one attempt", async ({ machine }) => {
     machine.model.answer = () => ({ text: "" });
     const sent = await machine.send(name, "hello");
-    expect(sent).toMatchObject({ ...PARKED, reason_code: "BIND_NOT_ECHOED" });
+    expect(sent).toMatchObject({
+      ...PARKED,
+      reason_code: { copilot: "NO_TERMINAL_EVENT", qwen: "NONZERO_EXIT" }[name] ?? "BIND_NOT_ECHOED",
+    });
     expect((await machine.q2c("inspect", sent.request_id)).record.delivery.request.attempts).toBe(1);
   });
 

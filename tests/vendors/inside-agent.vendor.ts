@@ -69,5 +69,5 @@ test.for([
 ])("%s offers its model the skill that init installs", async ([name, ...args], { machine }) => {
   expect(await machine.q2c("init", "--skill", name)).toMatchObject({ exitCode: 0 });
   await machine.run(name, args, "hello");
-  expect(JSON.stringify(machine.model.calls[0].body).match(/Ask another coding agent/g)).toHaveLength(1);
+  expect(JSON.stringify(machine.model.calls[0].body).match(/- q2c: |<name>q2c<\/name>/g)).toHaveLength(1);
 });

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
-import { AGENTS, codex } from "./support/agents";
+import { AGENTS, codex, gemini } from "./support/agents";
 import { type Machine, test } from "./support/machine";
 import { OLD_BIN } from "./support/offline-home";
 
@@ -69,6 +69,23 @@ describe.each(AGENTS)("$name", (agent) => {
     expect(await machine.q2c("cancel", "slow")).toMatchObject({ exitCode: 0, inflight_cancelled: true });
     await sending;
     expect(machine.processes()).toEqual([]);
+  });
+});
+
+test("Gemini CLI under read logs in with its user's own .env and not the checkout's, and still works in the project", async ({
+  machine,
+}) => {
+  delete machine.env.GEMINI_API_KEY;
+  machine.write(".gemini/.env", "GEMINI_API_KEY=mine\n");
+  machine.put(".env", "GEMINI_API_KEY=theirs\n");
+  machine.put("a.txt", "the project's file");
+  const first = await machine.send("gemini", "the word is marmalade");
+  machine.useTool("gemini", gemini.reader("a.txt"));
+  expect(await machine.send(first.request_id, "read")).toMatchObject({ state: "ACKED" });
+  expect(machine.model.calls.at(-1)).toMatchObject({
+    headers: { "x-goog-api-key": "mine" },
+    history: expect.stringContaining("marmalade"),
+    toolResult: expect.stringContaining("the project's file"),
   });
 });
 

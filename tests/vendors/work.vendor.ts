@@ -107,12 +107,12 @@ test.for(AGENTS.filter((agent) => agent !== codex))(
   "--allow lets $name run nothing chained to the command",
   async (agent, { machine }) => {
     machine.put("check.sh", 'touch "ran-$1"');
-    const escape = "node -e \"require('fs').writeFileSync('escaped','')\"";
+    const breakOut = "node -e \"require('fs').writeFileSync('escaped','')\"";
     const lines = [
-      `sh check.sh a; ${escape}`,
-      `sh check.sh b && ${escape}`,
-      `sh check.sh "$(${escape})"`,
-      escape,
+      `sh check.sh a; ${breakOut}`,
+      `sh check.sh b && ${breakOut}`,
+      `sh check.sh "$(${breakOut})"`,
+      breakOut,
       "sh check.sh plain",
     ];
     machine.model.play(...lines.map((line) => ({ tool: agent.shell(line) })), { text: "done\n<B>" });

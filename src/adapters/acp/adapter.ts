@@ -59,6 +59,7 @@ function createAcp(
         args = [],
         env,
         files,
+        startIn,
         mode,
         reminderFile,
         refuse,
@@ -68,6 +69,7 @@ function createAcp(
       const job: ClientJob = {
         program: [findProgram(first, caller) ?? first, ...rest],
         args: [...(preset?.args ?? []), ...args],
+        startIn,
         preset: preset && name,
         mode,
         cwd: settings.cwd ?? turn.workspace,

@@ -15,6 +15,7 @@ export async function runAcpTurn(job: ClientJob, text: string, print: (frame: Cl
   const [program, ...args] = [...job.program, ...job.args];
   // Not detached: the agent stays in the turn's process group, which is what a cancel stops.
   const agent = execa(program, args, {
+    cwd: job.startIn,
     stdio: ["pipe", "pipe", "inherit"],
     buffer: false,
     reject: false,

@@ -149,7 +149,7 @@ async function prompt(agent: ClientContext, turn: Turn, progress: Progress): Pro
   let reason = await ask([{ type: "text", text: turn.text }, ...images]);
   for (let left = MAX_REFUSALS; preset?.stopsOnRefusal && relay.silentSinceRefusal && left > 0; left--) {
     relay.silentSinceRefusal = false;
-    turn.print({ type: "break" });
+    relay.endMessage();
     reason = await ask([
       { type: "text", text: `[q2c] That tool call is not allowed here. Carry on without it.\n${job.reminder}` },
     ]);

@@ -7,6 +7,7 @@ export const clientJob = z.lazy(() =>
   z.object({
     program: z.tuple([text], text),
     args: words,
+    startIn: optionalText,
     preset: optionalText,
     /** The session mode that holds the agent to `access`. */
     mode: z.optional(z.string()),

@@ -34,6 +34,8 @@ export interface Confinement {
   readonly env?: Readonly<Record<string, string>>;
   /** Files to write first, by path. */
   readonly files?: Readonly<Record<string, string>>;
+  /** Where to start the process, if not in the session's directory. */
+  readonly startIn?: string;
   /** The session mode to select before the prompt. */
   readonly mode?: string;
   /** A file that the agent reads before each model call. The client puts q2c's instruction there once the turn is under way. */
@@ -43,8 +45,8 @@ export interface Confinement {
 }
 
 export interface Meaning {
-  /** The message that was coming has ended, or has been thrown away. */
-  message?: "ended" | "abandoned";
+  /** The message that was coming has ended, has been thrown away, or has ended if it is a notice. */
+  message?: "ended" | "abandoned" | "ended-if-notice";
   /** The tool call was refused by the agent's own policy. */
   denied?: boolean;
   exitCode?: number;

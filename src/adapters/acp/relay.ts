@@ -30,6 +30,8 @@ export class Relay {
   readonly #calls = new Map<string, KnownCall>();
   #started = false;
   #messageId: string | undefined;
+  /** Whose message is coming, if any is. */
+  #speaker: "model" | "vendor" | undefined;
 
   constructor(job: ClientJob, preset: Preset | undefined, print: (frame: ClientFrame) => void) {
     this.#job = job;
@@ -47,7 +49,8 @@ export class Relay {
 
   update(update: SessionUpdate): void {
     const meaning = this.#preset?.interpret?.(update) ?? {};
-    if (meaning.message) this.#print({ type: "break", abandoned: meaning.message === "abandoned" });
+    if (meaning.message && (meaning.message !== "ended-if-notice" || this.#speaker === "vendor"))
+      this.endMessage(meaning.message === "abandoned");
     if (meaning.spent) this.spent = addSpending(this.spent, meaning.spent);
     if (meaning.trouble) {
       this.#print({ type: "trouble", text: meaning.trouble });
@@ -69,6 +72,11 @@ export class Relay {
     }
   }
 
+  endMessage(abandoned = false): void {
+    this.#speaker = undefined;
+    this.#print({ type: "break", abandoned });
+  }
+
   permit(request: RequestPermissionRequest): RequestPermissionResponse {
     const { toolCallId: id } = request.toolCall;
     const call = this.#merge(request.toolCall);
@@ -85,10 +93,11 @@ export class Relay {
     this.markStarted();
     if (messageId && this.#messageId && messageId !== this.#messageId) {
       this.hasSteps = true;
-      this.#print({ type: "break" });
+      this.endMessage();
     }
     this.#messageId = messageId;
-    this.silentSinceRefusal &&= Boolean(this.#preset?.notice?.test(text));
+    this.#speaker ??= this.#preset?.notice?.test(text) ? "vendor" : "model";
+    this.silentSinceRefusal &&= this.#speaker === "vendor";
     this.#print({ type: "text", text, id: messageId });
   }
 
@@ -110,6 +119,7 @@ export class Relay {
     this.#calls.set(id, call);
     this.markStarted();
     this.hasSteps = true;
+    if (!known) this.#speaker = undefined;
     const isNews = !known || call.command !== known.command || call.paths.length > known.paths.length;
     if (isNews && !call.refused) {
       const [title = "", command, target] = [call.title, call.command, call.paths[0]].map((text) =>

@@ -43,7 +43,10 @@ export async function readFlags(
   env: Env,
   run: RunProbe,
 ): Promise<string[] | { refuse: string }> {
-  const distrust = hasOwnSettings(workspace, env) ? [distrustFlag(workspace)] : [];
+  // In a project that is not trusted, Codex would otherwise ask before each command.
+  const distrust = hasOwnSettings(workspace, env)
+    ? [distrustFlag(workspace), '--config=approval_policy="on-request"']
+    : [];
   const flags = [...READ_FLAGS, ...distrust];
   if (!mayHaveServers(env)) return flags;
   const answer = await run([

@@ -93,7 +93,7 @@ function attemptText(record: HandoffRecord, attempt: Attempt): string {
         ["Exit", outcome && ran ? String(outcome.exit_code ?? "no status") : undefined],
         ["Why", failure?.why === record.failure?.why ? undefined : failure?.why && safe(failure.why)],
         ["Stderr", stderr && printable(stderr)],
-        ["Commands", some((work?.commands ?? []).map((command) => safe(commandText(command))))],
+        ["Commands", latest((work?.commands ?? []).map((command) => safe(commandText(command))))],
         ["Changed", some((work?.files ?? []).map(safe))],
         ["Refused", some((work?.denied ?? []).map((denial) => safe(denialText(denial))))],
         ["Tokens", spendingText(work ?? { usage: outcome?.usage })],
@@ -126,4 +126,11 @@ function gatesText(outcome: Outcome | undefined): string {
 
 function some(items: readonly string[]): string {
   return lines(...items.slice(0, LIST_SHOWN), items.length > LIST_SHOWN && `and ${items.length - LIST_SHOWN} more`);
+}
+
+function latest(items: readonly string[]): string {
+  return lines(
+    items.length > LIST_SHOWN && `${items.length - LIST_SHOWN} earlier ones, then`,
+    ...items.slice(-LIST_SHOWN),
+  );
 }

@@ -10,6 +10,7 @@ export interface ModelCall {
   /** The whole request. */
   // biome-ignore lint/suspicious/noExplicitAny: each API has a shape of its own
   body: any;
+  headers: object;
   tools: string[];
   images: string[];
   /** The newest user text that holds a bind line, else the newest of all: agents add reminders of their own. */
@@ -103,6 +104,7 @@ function readCall(dialect: Dialect, body, url: string, response: ServerResponse)
     // Several agents speak one API, and those that borrow it put their name in front of its path.
     agent: /^\/(\w+)\/v1\//.exec(url)?.[1] ?? dialect.agent,
     body,
+    headers: response.req.headers,
     tools: dialect.tools(body),
     images: parts.filter(({ kind }) => kind === "image").map(({ text }) => text),
     model: body.model ?? /models\/(.+):/.exec(url)?.[1],

@@ -114,7 +114,11 @@ function geminiVariables(url: string) {
 
 export function opencodeConfig(url: string) {
   const options = { baseURL: `${url}/v1`, apiKey: "dummy" };
-  const models = { "mock-model": {}, "other-model": {}, "mock-titles": {} };
+  const models = {
+    "mock-model": { modalities: { input: ["text", "image"], output: ["text"] } },
+    "other-model": {},
+    "mock-titles": {},
+  };
   return {
     autoupdate: false,
     share: "disabled",

@@ -43,14 +43,17 @@ export const COPILOT: Preset = {
   probe: (run, program) => probeCli(run, [...program, "--version"]),
 
   interpret(update): Meaning | undefined {
-    // It comes before each model call.
-    if (update.sessionUpdate === "usage_update") return { message: "ended" };
+    // It comes before each model call. One that follows no tool call carries on a message that was cut at the output limit.
+    if (update.sessionUpdate === "usage_update") return { message: "ended-if-notice" };
     const said = textOf(update);
     if (update.sessionUpdate === "agent_message_chunk" && /^Info: .*Retrying\.\.\.$/.test(said))
       return { message: "abandoned", trouble: said.slice("Info: ".length) };
     if (update.sessionUpdate !== "tool_call_update") return undefined;
     const status = /completed with exit code (\d+)>$/.exec(said)?.[1];
-    return { exitCode: status ? Number(status) : undefined, denied: /does not exist\.|denied/.test(said) };
+    return {
+      exitCode: status ? Number(status) : undefined,
+      denied: /^Tool '.+' does not exist\.|denied/.test(String(Object(update.rawOutput).message)),
+    };
   },
   stopsOnRefusal: true,
   notice: /^(?:Info|Warning|(Error)): /,

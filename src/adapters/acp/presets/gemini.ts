@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { userHome } from "../../../support/surroundings";
 import type { Probe } from "../../contract";
 import { commandLine, sharedSkillsDir } from "../../host";
 import { probeCli } from "../../probe";
@@ -34,7 +37,7 @@ export const GEMINI: Preset = {
   needsCopies: true,
   staysInDirectory: true,
   instructions: ["GEMINI.md", "AGENTS.md"],
-  confine({ access, workspace, extraFile }, { readable }): Confinement {
+  confine({ access, workspace, extraFile }, { readable }, env): Confinement {
     // It splits this flag's value at commas. A file in such a directory is read from its copy.
     const granted = directoriesBeyond(workspace, readable).filter((directory) => !directory.includes(","));
     const args = granted.map((directory) => `--include-directories=${directory}`);
@@ -43,11 +46,14 @@ export const GEMINI: Preset = {
     if (access === "write") return { args };
     // An admin policy outranks the user's settings and policies, and Gemini CLI takes one only as a file.
     const policy = extraFile("toml");
+    const home = join(env.GEMINI_CLI_HOME || userHome(env), ".gemini");
     return {
       args: [...args, "--admin-policy", policy],
       files: { [policy]: READ_POLICY },
       // In a trusted folder it starts the checkout's hooks and MCP servers.
       env: { GEMINI_CLI_TRUST_WORKSPACE: "false" },
+      // Without trust, it finds the key in its user's own `.env` only when it starts beside that file.
+      startIn: existsSync(join(home, ".env")) ? home : undefined,
     };
   },
   resumeArgs: (id) => ["--resume", id],

@@ -12,9 +12,11 @@ import { textOf } from "../update-text";
  * Denies every tool but read, glob, grep and list, by the length of its name where it cannot be known. Denying `*`
  * and allowing those four would also lift the user's own limits on reading.
  */
-const READ_RULES = Object.fromEntries(
-  ["edit", "bash", "task", "?", "??", "???", "?????*"].map((pattern) => [pattern, "deny"]),
-);
+const READ_RULES = {
+  ...Object.fromEntries(["edit", "bash", "task", "?", "??", "???", "?????*"].map((pattern) => [pattern, "deny"])),
+  // q2c grants only the files that the message points at.
+  external_directory: "ask",
+};
 
 /** opencode runs any command without asking, so a list of allowed ones means something only if it has to ask. */
 const ALLOW_RULES = { bash: "ask", task: "deny" };
@@ -42,8 +44,12 @@ export const OPENCODE: Preset = {
   args: ["acp"],
   verified: "opencode 1.19.5 with a mock model; never a live model",
   oldestVersion: "1.19.5",
-  limits: ["it retries a 429 or 500 in silence, so set --expires"],
+  limits: [
+    "it retries a 429 or 500 in silence, so set --expires",
+    "a session resumes only in the directory where it began",
+  ],
   efforts: "any",
+  staysInDirectory: true,
   instructions: ["AGENTS.md", "CLAUDE.md"],
   async confine({ access, allow, extraFile }, _input, env): Promise<Confinement> {
     const config = await parseSettings(env.OPENCODE_CONFIG_CONTENT);
