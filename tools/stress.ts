@@ -143,14 +143,18 @@ async function main(): Promise<void> {
   await eventually(() => box.processes().length === 0, 3000).catch(() => {});
   const { records } = (await box.q2c("list")).json;
   const { turns, ...turnFaults } = countTurns();
+  const lost = [...replies].filter(([id, reply]) => reply !== `answer to ${id}` || records[id] !== "ACKED");
+  for (const [id] of lost) console.error((await box.q2c("trace", id, "--format", "text")).stdout);
+  const { problems } = (await box.q2c("doctor")).json;
+  for (const problem of problems) console.error(problem);
   const faults = {
-    lost: [...replies].filter(([id, reply]) => reply !== `answer to ${id}` || records[id] !== "ACKED").length,
+    lost: lost.length,
     ...turnFaults,
     legsNeverRun: 2 * replies.size - turns,
     notEnded: [...doomed].filter((id) => !["CANCELLED", "ACKED"].includes(records[id])).length,
     crashes,
     processesLeft: box.processes().length,
-    doctorProblems: (await box.q2c("doctor")).json.problems.length,
+    doctorProblems: problems.length,
   };
   console.log({
     seed: Number(values.seed),

@@ -28,7 +28,7 @@ export class Home {
     this.store = store;
   }
 
-  path(area: (typeof AREAS)[number] | "index" | "index.checked", ...names: string[]): string {
+  path(area: (typeof AREAS)[number] | "index" | "index.checked" | "index.next", ...names: string[]): string {
     return [this.store, area, ...names].join("/");
   }
 

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { STATES, type State } from "../protocol/enums";
 import { Q2cError } from "../protocol/errors";
-import { appendWhole, syncAndClose } from "../support/durable";
+import { appendWhole, exists, syncAndClose } from "../support/durable";
 import { unless } from "../support/errno";
 import { type Home, INDEX_HEADER } from "./home";
 import type { Row } from "./row";
@@ -28,16 +28,24 @@ export function formatRow(row: Row, indexedMs: number): string {
 export async function appendToIndex(home: Home, rows: string): Promise<boolean> {
   const path = home.path("index");
   for (;;) {
-    const file = unless(["ENOENT"], () => openSync(path, constants.O_WRONLY | constants.O_APPEND));
-    if (file === undefined) return false;
-    const { ino } = fstatSync(file);
-    try {
-      appendWhole(file, rows);
-    } finally {
-      await syncAndClose(file);
-    }
-    // A rewrite may have replaced the file meanwhile.
-    if (statSync(path).ino === ino) return true;
+    const inode = await appendRows(path, rows);
+    if (inode === undefined) return false;
+    // A rewrite that has got this far may already have copied the index's last rows, or may have replaced the file.
+    await appendRows(home.path("index.next"), rows);
+    if (statSync(path).ino === inode) return true;
+  }
+}
+
+/** Gives the inode that it wrote to, or nothing if there is no such file. */
+export async function appendRows(path: string, rows: string): Promise<number | undefined> {
+  if (!exists(path)) return undefined;
+  const file = unless(["ENOENT"], () => openSync(path, constants.O_WRONLY | constants.O_APPEND));
+  if (file === undefined) return undefined;
+  try {
+    appendWhole(file, rows);
+    return fstatSync(file).ino;
+  } finally {
+    await syncAndClose(file);
   }
 }
 

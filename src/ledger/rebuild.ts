@@ -1,4 +1,5 @@
-import { closeSync, fstatSync, openSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, renameSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod/mini";
 import type { Q2cError } from "../protocol/errors";
@@ -8,7 +9,7 @@ import { unless } from "../support/errno";
 import { tryJson } from "../support/schema";
 import { clearBesideTombstone, Handoff, summaryOf, type Tombstone } from "./handoff";
 import { AREAS, type Home, INDEX_HEADER } from "./home";
-import { appendToIndex, crc32, formatRow, parseRows } from "./index-file";
+import { appendRows, crc32, formatRow, parseRows } from "./index-file";
 import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
 import { withMaintenanceLock } from "./lock";
 import type { Row } from "./row";
@@ -20,7 +21,7 @@ const stampSchema = z.object({ bytes: z.number(), crc: z.number(), changed_ms: z
 /** Whether the indexes look sound. A stamp of the last check keeps this from reading an index that has not changed. */
 export async function indexesAreSound(home: Home): Promise<boolean> {
   const path = home.path("index");
-  if (!exists(path) || !AREAS.every((area) => exists(home.path(area)))) return false;
+  if (!exists(path) || exists(home.path("index.next")) || !AREAS.every((area) => exists(home.path(area)))) return false;
   const { ctimeMs, ino, size } = statSync(path);
   const stamp = stampSchema.safeParse(
     tryJson(unless(["ENOENT"], () => readFileSync(home.path("index.checked"), "utf8")) ?? ""),
@@ -75,21 +76,20 @@ export async function rebuildIndexes(home: Home, onDamage: (error: Q2cError) => 
 /** Replaces the index with `makeRows`' rows, and keeps those that others append meanwhile. */
 export function rewriteIndex(home: Home, makeRows: () => Promise<Row[]>): Promise<void> {
   return withMaintenanceLock(home, async () => {
-    const path = home.path("index");
+    const [path, next] = [home.path("index"), home.path("index.next")];
     touchFile(path);
-    const old = openSync(path, "r");
-    try {
-      const known = fstatSync(old).size;
-      const rows = (await makeRows()).sort((a, b) => a.createdMs - b.createdMs);
-      await home.ensure();
-      removeFile(home.path("index.checked"));
-      await replaceFile(path, INDEX_HEADER + rows.map((row) => formatRow(row, 0)).join(""));
-      const grown = readFileSync(old);
-      const from = grown.indexOf("\x1e", known);
-      if (from !== -1) await appendToIndex(home, grown.toString("utf8", from));
-    } finally {
-      closeSync(old);
-    }
+    const known = statSync(path).size;
+    const rows = (await makeRows()).sort((a, b) => a.createdMs - b.createdMs);
+    await home.ensure();
+    removeFile(home.path("index.checked"));
+    // From here on, others append to both files, so the new one is whole before it takes the old one's place.
+    await replaceFile(next, INDEX_HEADER + rows.map((row) => formatRow(row, 0)).join(""));
+    const grown = readFileSync(path);
+    const from = grown.indexOf("\x1e", known);
+    if (from !== -1) await appendRows(next, grown.toString("utf8", from));
+    // It is gone if this process stalled for so long that another took the lock and finished.
+    unless(["ENOENT"], () => renameSync(next, path));
+    await syncDirectory(dirname(path));
   });
 }
 

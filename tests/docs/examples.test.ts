@@ -30,9 +30,9 @@ test("the README's shell blocks run, one after another", async () => {
   box.write("a.txt", "changed");
   expect(await box.shell(`set -e\n${blocks.join("")}`, { env: { Q2C_LIVE: "" } })).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("\nNo bugs\n"),
+    stdout: expect.stringContaining("\nFixed\n"),
   });
-  expect((await box.q2c("list")).json.counts_by_state).toEqual({ ACKED: 9 });
+  expect((await box.q2c("list")).json.counts_by_state).toEqual({ ACKED: 8 });
 });
 
 test("quickstart.sh reaches ACKED", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import stringWidth from "string-width";
 import { describe, expect, test } from "vitest";
 import { sealLines } from "../../src/ledger/journal";
-import { handoffFile, jsonl, midTurn, repository, sandbox, snapshot } from "../harness";
+import { BIN, handoffFile, jsonl, midTurn, repository, sandbox, snapshot } from "../harness";
 
 const send = (box, id, payload = "x", ...flags) =>
   box.q2c("send", "--to", "inproc", payload, "--request-id", id, ...flags);
@@ -162,6 +162,34 @@ describe("a purge", () => {
     expect((await box.q2c("doctor")).json.problems).toEqual([]);
   });
 });
+
+test.for(["before", "after"])(
+  "a rebuild that is killed just %s it replaces the index keeps the handoffs that ended meanwhile",
+  async (when) => {
+    const box = sandbox();
+    await send(box, "old");
+    const preload = box.write(
+      "meanwhile.cjs",
+      `const fs = require("fs");
+      const send = (id) => require("child_process").execSync("q2c send --to inproc x --request-id " + id);
+      for (const name of ["rename", "renameSync"]) {
+        const { renameSync } = fs;
+        const original = fs[name];
+        fs[name] = (from, to, ...rest) => {
+          if (to.endsWith("/index.next")) send("early");
+          if (!to.endsWith("/index")) return original(from, to, ...rest);
+          send("late");
+          if ("${when}" === "after") renameSync(from, to);
+          process.kill(process.pid, "SIGKILL");
+        };
+      }`,
+    );
+    const rebuild = await box.spawn(process.execPath, ["-r", preload, BIN, "recover", "--rebuild"]).done;
+    expect(rebuild.signal).toBe("SIGKILL");
+    expect((await box.q2c("list")).json.records).toEqual({ old: "ACKED", early: "ACKED", late: "ACKED" });
+    expect((await box.q2c("doctor")).json.problems).toEqual([]);
+  },
+);
 
 test("an index with a time before 1970, as format 1 could have, is mended by recover", async () => {
   const box = sandbox();

@@ -39,7 +39,7 @@ export function obey(call: ModelCall, text = "pong"): Answer {
   return { text: lines.filter(Boolean).join("\n") };
 }
 
-/** A model on loopback for all four agents. Assign `answer` to script it. */
+/** A model on loopback for all the agents. Assign `answer` to script it. */
 export async function startMockModel() {
   const arrivals = new EventEmitter();
   const server = createServer(async (request, response) => {
