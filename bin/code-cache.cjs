@@ -3,6 +3,8 @@ const fs = require("node:fs");
 const { dirname, join } = require("node:path");
 const { Script } = require("node:vm");
 
+/** Libraries ask for these when they load, and most commands never use them. Each takes Node a millisecond or more. */
+const LOADED_ON_USE = /^(node:)?(child_process|fs\/promises|v8)$/;
 const WEEK_MS = 7 * 86_400_000;
 const base = process.env.XDG_CACHE_HOME || `${process.env.HOME}/.cache`;
 const directory = base.startsWith("/") ? `${base}/q2c` : undefined;
@@ -24,12 +26,16 @@ module.exports = function requireCached(entry, job) {
     const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(filename, "utf8")}\n})`;
     const script = new Script(source, { filename, cachedData });
     if (path && (!cachedData || script.cachedDataRejected)) uncached.set(path, script);
-    const requireNear = (name) => (name.startsWith(".") ? load(join(dirname(filename), name)) : require(name));
+    const requireNear = (name) => (name.startsWith(".") ? load(join(dirname(filename), name)) : requireBuiltIn(name));
     script.runInThisContext()(module.exports, requireNear, module, filename, dirname(filename));
     return module.exports;
   }
   return load(entry);
 };
+
+function requireBuiltIn(name) {
+  return LOADED_ON_USE.test(name) ? new Proxy({}, { get: (_, key) => require(name)[key] }) : require(name);
+}
 
 /**
  * A cache is code, so only one that nobody else could have written is used. V8 crashes on damaged bytes, so the file

@@ -6,9 +6,9 @@ import license from "rollup-plugin-license";
 /** Files that are needed together are kept together, because each file costs a little at start-up. */
 const CLI_CHUNKS = [
   { name: "base", tags: ["$initial"] },
+  { name: "reading", test: /src\/(api\/(call|options|snapshot|trace|inspect)|cli\/verbs\/(trace|inspect))\.ts/ },
   { name: "execa", test: /node_modules\/execa\// },
-  { name: "reading", test: /src\/api\/(call|options|snapshot|trace|inspect|list|damage)\.ts/ },
-  { name: "driving", test: /src\/api\/(send|wait)\.ts/ },
+  { name: "driving", test: /src\/(api\/(send|wait)|cli\/verbs\/send)\.ts/ },
 ];
 
 function program(name, input, groups = []) {
@@ -19,6 +19,8 @@ function program(name, input, groups = []) {
     checks: { ineffectiveDynamicImport: false },
     // jsonc-parser's `main` is a UMD file whose imports cannot be bundled.
     resolve: { mainFields: ["module", "main"] },
+    // A table of signals that execa never reads takes a millisecond to build.
+    treeshake: { manualPureFunctions: ["getSignalsByNumber"] },
     transform: { target: "node20.17" },
     plugins: [license({ thirdParty: { multipleVersions: true, output: `dist/${name}/THIRD-PARTY-NOTICES.txt` } })],
     output: {
@@ -28,7 +30,8 @@ function program(name, input, groups = []) {
       chunkFileNames: "[name].cjs",
       codeSplitting: { groups },
       dynamicImportInCjs: false,
-      minify: true,
+      // V8 keeps an ASCII source at one byte a character, and need not decode it.
+      minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
       sourcemap: true,
       sourcemapExcludeSources: true,
     },
