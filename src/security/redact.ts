@@ -7,16 +7,21 @@ const NAME = "(?:(?:api|access|private|secret)[_-]?key|token|secret|passw(?:or)?
 const IS = String.raw`${QUOTE}[ \t]{0,8}[:=][ \t]{0,8}`;
 const VALUE = String.raw`(?:\\{0,7}"[^"\n]{1,512}"|'[^'\n]{1,512}'|${QUOTE}[^\s&"']+)`;
 
+/** `opening`, where `start` comes before it. Looking back only after the match lets V8 skip through other text. */
+function opens(opening: string, start = START): string {
+  return `(?:${opening})(?<=${start}(?:${opening}))`;
+}
+
 // Group 1 is kept. Every pattern starts at a literal and never rescans, so a scan is linear in the text.
 const SHAPES: readonly RegExp[] = [
   /()-----BEGIN [A-Z ]{0,40}PRIVATE KEY[A-Z ]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,70}-----|$)/g,
   new RegExp(String.raw`(authorization${IS}${QUOTE})(?:[a-z]{3,12} )?[^\s"']+`, "gi"),
-  new RegExp(String.raw`(${START}bearer[ \t]{1,8})[\w.~+/=-]{8}[\w.~+/=-]*`, "gi"),
+  new RegExp(String.raw`(${opens("bearer")}[ \t]{1,8})[\w.~+/=-]{8}[\w.~+/=-]*`, "gi"),
   new RegExp(
-    String.raw`()${START}(?:(?:sk|xox[abeprs])-[\w-]{8}[\w-]*|(?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_)\w{16}\w*|AIza[\w-]{35})`,
+    String.raw`()(?:${opens("sk-|xox[abeprs]-")}[\w-]{8}[\w-]*|${opens("AKIA|ASIA")}[A-Z0-9]{16}|${opens("gh[pousr]_|github_pat_")}\w{16}\w*|${opens("AIza")}[\w-]{35})`,
     "g",
   ),
-  /()(?:(?<![\w-])|(?<=\\[nrt]))eyJ[\w-]+\.[\w-]+\.[\w-]*/g,
+  new RegExp(String.raw`()${opens("eyJ", String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`)}[\w-]+\.[\w-]+\.[\w-]*`, "g"),
   /(:\/\/[^\s/:@]{0,256}:)[^\s/]{1,256}(?=@)/g,
 ];
 /** Whatever follows a secret's name is masked. */

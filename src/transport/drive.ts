@@ -28,7 +28,9 @@ import { TurnWatch } from "./watch";
 const FIRST_PROGRESS_MS = 5000;
 const ACTIVITY_CHARS = 160;
 // Far back in a queue, a waiter is woken by the ticket before its own, and polls only in case that one's owner dies.
-const QUEUE_POLL_MS = 2500;
+const QUEUE_POLL_MS = 4000;
+// An earlier line of a batch is driven in short stretches, so that this handoff's own cancel is noticed.
+const STRETCH_MS = 2500;
 
 export interface DriveOptions {
   /** When to stop waiting. */
@@ -238,8 +240,7 @@ class Driver implements Actor<Promise<Next>> {
     for (const earlier of pendingBefore(this.#handoff)) {
       const waiting = { for: `${earlier.id}, an earlier line of its batch` };
       if (hasLiveDriver(earlier)) return { ...waiting, watch: earlier.path(FILES.events), until };
-      // In short stretches, so that this handoff's own cancel or deadline is noticed.
-      const stretch = Math.min(deadline, until, Date.now() + QUEUE_POLL_MS);
+      const stretch = Math.min(deadline, until, Date.now() + STRETCH_MS);
       const { at } = await drive(this.#context, earlier, {
         deadline: stretch,
         signal,
