@@ -3,8 +3,10 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { history } from "./history";
 import { row } from "./measure";
-import { acpx, codex } from "./peers";
-import { memory, startUp } from "./start-up";
+import { acpx, agents } from "./peers";
+import { diff } from "./repository";
+import { batches, waiting } from "./resources";
+import { startUp } from "./start-up";
 import { wide } from "./wide";
 
 const { values, positionals } = parseArgs({
@@ -12,17 +14,20 @@ const { values, positionals } = parseArgs({
   options: {
     rounds: { type: "string", default: "41" },
     sizes: { type: "string", default: "10000,100000" },
+    baseline: { type: "string" },
     "acpx-prefix": { type: "string" },
   },
 });
 const rounds = Number(values.rounds);
 
 const PARTS: Record<string, () => Promise<void>> = {
-  "start-up": () => startUp(rounds),
-  codex: () => codex(Math.ceil(rounds / 2)),
+  "start-up": () => startUp(rounds, values.baseline),
+  agents: () => agents(Math.ceil(rounds / 6)),
   acpx: () => acpx(Math.ceil(rounds / 2), values["acpx-prefix"]),
-  memory,
-  history: () => history(rounds, values.sizes.split(",").map(Number)),
+  diff: () => diff(Math.ceil(rounds / 2)),
+  waiting,
+  batches,
+  history: () => history(Math.ceil(rounds / 2), values.sizes.split(",").map(Number)),
   wide,
 };
 

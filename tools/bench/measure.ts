@@ -13,8 +13,8 @@ export async function run(argv: string[], { input, ...options }: SpawnOptions & 
   if (code !== 0) throw new Error(`${argv.join(" ").slice(0, 200)} exited with ${code}`);
 }
 
-export function q2c(box: Sandbox, line: string): Job {
-  return () => run([process.execPath, BIN, ...line.split(" ")], { env: box.env, cwd: box.work });
+export function q2c(box: Sandbox, line: string, bin = BIN): Job {
+  return () => run([process.execPath, bin, ...line.split(" ")], { env: box.env, cwd: box.work });
 }
 
 export function emptyNode(box: Sandbox): Job {
@@ -37,14 +37,14 @@ export async function medians(jobs: Job[], rounds: number, warmUps = 2): Promise
   return times.map((all) => all.slice(warmUps).sort((a, b) => a - b)[Math.floor(rounds / 2)]);
 }
 
-export async function usageOf(box: Sandbox, line: string): Promise<{ peak_mb: number; cpu_ms: number }> {
+export async function usageOf(box: Sandbox, line: string, exitCode = 0): Promise<{ peak_mb: number; cpu_ms: number }> {
   const { code, error, stderr } = await box.spawn(process.execPath, [
     "-r",
     join(FIXTURES, "report-usage.cjs"),
     BIN,
     ...line.split(" "),
   ]).done;
-  if (code !== 0) throw new Error(stderr);
+  if (code !== exitCode) throw new Error(stderr);
   return error;
 }
 
@@ -62,8 +62,12 @@ export function row(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
+export function targetRow(work: string, measured: string, target: string, isMet: boolean): void {
+  row(work, measured, target, isMet ? "met" : "missed");
+}
+
 /** A row for a time that has a target as a multiple of another. */
 export function ratioRow(work: string, measured: number, base: number, target: number): void {
   const ratio = measured / base;
-  row(work, `${ratio.toFixed(2)}× (${ms(measured)} / ${ms(base)})`, `≤ ${target}×`, ratio <= target ? "met" : "missed");
+  targetRow(work, `${ratio.toFixed(2)}× (${ms(measured)} / ${ms(base)})`, `≤ ${target}×`, ratio <= target);
 }

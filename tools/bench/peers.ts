@@ -4,37 +4,39 @@ import { join } from "node:path";
 import { BIN, FIXTURES } from "../../tests/harness/sandbox";
 import { startMockModel } from "../../tests/vendors/support/mock-model";
 import { createOfflineHome } from "../../tests/vendors/support/offline-home";
-import { inSandbox, medians, ratioRow, row, run } from "./measure";
+import { inSandbox, medians, ms, ratioRow, row, run, targetRow } from "./measure";
 
-// What the Codex adapter passes for read access.
-const CODEX = ["codex", "exec", "--sandbox", "read-only", "--ignore-rules", "--config", 'approvals_reviewer="user"'];
-const TURN = ["--json", "--skip-git-repo-check"];
+/** How a person runs one turn of each agent, and one more in the newest session. */
+const BARE = {
+  codex: ["codex exec --skip-git-repo-check -", "codex exec --skip-git-repo-check resume --last -"],
+  claude: ["claude -p", "claude -p --continue"],
+  gemini: ["gemini -p go", "gemini -p go --resume latest"],
+  opencode: ["opencode run", "opencode run --continue"],
+};
 
-/** Both sides resume two threads of the real Codex, which grow alike. */
-export async function codex(rounds: number): Promise<void> {
-  // execa is an ES module, and the tools run as CommonJS.
-  const { execa } = await import("execa");
+/** The real agents against a model that answers at once. Each side has a home of its own, and they grow alike. */
+export async function agents(rounds: number): Promise<void> {
   const model = await startMockModel();
-  const { env, project, root } = createOfflineHome(model.url);
-  const options = { env, cwd: project, extendEnv: false };
+  const homes = [createOfflineHome(model.url), createOfflineHome(model.url)];
+  const [alone, bridged] = homes.map(({ env, project }) => ({ env, cwd: project, input: "x" }));
   try {
-    const threads: string[] = [];
-    for (const label of ["a", "b"]) {
-      await run(["q2c", "sessions", "create", "--adapter", "codex", "--label", label], options);
-      const { stdout } = await execa(CODEX[0], [...CODEX.slice(1), ...TURN, "-"], { ...options, input: "x" });
-      threads.push(JSON.parse(stdout.split("\n")[0]).thread_id);
+    for (const [name, lines] of Object.entries(BARE)) {
+      await run(["q2c", "sessions", "create", "--adapter", name, "--label", `${name}-1`], bridged);
+      for (const [resumed, line] of lines.entries()) {
+        const send = ["q2c", "send", "--to", resumed ? `${name}-1` : name, "--payload", "x"];
+        const [bare, through] = await medians([() => run(line.split(" "), alone), () => run(send, bridged)], rounds);
+        const [added, allowed] = [through - bare, Math.max(50, bare / 10)];
+        targetRow(
+          `Added to \`${line.split(" ", 2).join(" ")}\`, ${resumed ? "resumed" : "new"}`,
+          `${added.toFixed(0)} ms (${ms(through)} − ${ms(bare)})`,
+          `≤ ${allowed.toFixed(0)} ms`,
+          added <= allowed,
+        );
+      }
     }
-    const bare = async (): Promise<void> => {
-      for (const thread of threads) await run([...CODEX, "resume", ...TURN, thread, "-"], { ...options, input: "x" });
-    };
-    const [base, through] = await medians(
-      [bare, () => run(["q2c", "send", "--from", "a", "--to", "b", "--payload", "x"], options)],
-      rounds,
-    );
-    ratioRow("Codex to Codex, against two bare `codex exec` turns", through, base, 1.2);
   } finally {
     model.close();
-    rmSync(root, { recursive: true, force: true });
+    for (const { root } of homes) rmSync(root, { recursive: true, force: true });
   }
 }
 
