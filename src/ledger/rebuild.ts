@@ -1,5 +1,5 @@
-import { readFileSync, renameSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import * as z from "zod/mini";
 import type { Q2cError } from "../protocol/errors";
@@ -81,7 +81,9 @@ export function rewriteIndex(home: Home, makeRows: () => Promise<Row[]>): Promis
     const known = statSync(path).size;
     const rows = (await makeRows()).sort((a, b) => a.createdMs - b.createdMs);
     await home.ensure();
-    removeFile(home.path("index.checked"));
+    // Among these are the drafts of rewrites that were killed, whose subjects a purge must not leave behind.
+    for (const name of readdirSync(home.store))
+      if (/^index\.(checked$|next\.)/.test(name)) removeFile(join(home.store, name));
     // From here on, others append to both files, so the new one is whole before it takes the old one's place.
     await replaceFile(next, INDEX_HEADER + rows.map((row) => formatRow(row, 0)).join(""));
     const grown = readFileSync(path);
@@ -89,7 +91,7 @@ export function rewriteIndex(home: Home, makeRows: () => Promise<Row[]>): Promis
     if (from !== -1) await appendRows(next, grown.toString("utf8", from));
     // It is gone if this process stalled for so long that another took the lock and finished.
     unless(["ENOENT"], () => renameSync(next, path));
-    await syncDirectory(dirname(path));
+    await syncDirectory(home.store);
   });
 }
 

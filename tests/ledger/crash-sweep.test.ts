@@ -9,6 +9,10 @@ const BATCH = ["send", "--batch", "jobs"];
 const PURGE = ["expire", "--purge-before", "0s"];
 const sendPrivately = (box, id, ...flags) =>
   box.q2c("send", "--to", "inproc", "private words", "--idem", `key-${id}`, "--request-id", id, ...flags);
+const privateFiles = (box) =>
+  Object.entries(snapshot(box.home)).filter(
+    ([path, digest]) => digest && readFileSync(path, "utf8").includes("private words"),
+  );
 const begun = (box) => box.lines("turns.log").flatMap((line) => /^begin \S+ (\S+)/.exec(line)?.[1] ?? []);
 
 /** Each says what to set up, which command to break, and what must hold once its user has tried again. */
@@ -31,8 +35,7 @@ const SCENES = {
     async check(box, recovers) {
       if (recovers) expect((await box.q2c("recover", "--rebuild")).code).toBe(0);
       expect((await box.run(PURGE)).code).toBe(0);
-      const files = Object.entries(snapshot(box.home)).filter(([path, digest]) => digest && !/index\.\d+$/.test(path));
-      expect(files.filter(([path]) => readFileSync(path, "utf8").includes("private words"))).toEqual([]);
+      expect(privateFiles(box)).toEqual([]);
       expect((await sendPrivately(box, "a", "--attach", `${box.work}/notes`)).json).toMatchObject({
         purged: true,
         state: "ACKED",
@@ -50,6 +53,8 @@ const SCENES = {
       expect((await box.q2c("recover")).code).toBe(0);
       expect((await box.q2c("list")).json.records).toEqual({ a: "ACKED", b: "DELIVERY_FAILED" });
       expect((await box.q2c("trace", "key-a")).json.request_id).toBe("a");
+      await box.run(PURGE);
+      expect(privateFiles(box)).toEqual([]);
     },
   },
   "a cancel": {
