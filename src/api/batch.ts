@@ -14,7 +14,7 @@ import type { Piped } from "./input";
 import { asText } from "./input";
 import { KeyTable } from "./key-table";
 import type { Item, Many, ManyControls } from "./many";
-import { MANY_CONTROLS, sendMany } from "./many";
+import { MANY_CONTROLS, sendMany, stopSignalOf } from "./many";
 import type { OptionsOf } from "./options";
 import { checkOptions, count, timeoutMsOf } from "./options";
 import { OrderReader } from "./order";
@@ -35,7 +35,7 @@ export async function sendBatch(call: Call, options: BatchOptions, onDone: Many[
   checkOptions({ ...BATCH, ...MANY_CONTROLS }, options);
   const context = await loadContextToAct(call);
   timeoutMsOf(context, options.timeout);
-  const signal = AbortSignal.any([options.signal, options.drain].filter((given) => given !== undefined));
+  const signal = stopSignalOf(options);
   const source = await openBatch(call, options.batch, { ...options, signal });
   try {
     const items = itemReader(context, source, options);

@@ -6,7 +6,7 @@ import { loadContextToAct } from "../transport/context";
 import { Preparer } from "../transport/intake/prepare";
 import type { Piped } from "./input";
 import type { Item, Many, ManyControls } from "./many";
-import { MANY_CONTROLS, sendMany } from "./many";
+import { MANY_CONTROLS, sendMany, stopSignalOf } from "./many";
 import { checkOptions, timeoutMsOf } from "./options";
 import type { SendExtras } from "./send";
 import { readOrder } from "./send";
@@ -27,7 +27,7 @@ export async function fanOut(
   checkOptions({ ...FAN_OUT, ...MANY_CONTROLS }, options);
   const context = await loadContextToAct(call);
   const timeoutMs = timeoutMsOf(context, options.timeout);
-  const signal = AbortSignal.any([options.signal, options.drain].filter((given) => given !== undefined));
+  const signal = stopSignalOf(options);
   const order = await readOrder(context, { ...options, signal, to: options.to[0] ?? "" }, timeoutMs);
   const preparer = new Preparer(context, { waits: waits(options), detach: options.detach });
   const items: Item[] = [];

@@ -28,6 +28,11 @@ export interface ManyControls extends Omit<WaitControls, "deliver"> {
 
 export const MANY_CONTROLS = { ...WAIT_CONTROLS, drain: abortSignal, stdin: callback, onSilence: callback };
 
+/** Until something has been started, a drain ends the call as an abort does. */
+export function stopSignalOf({ signal, drain }: ManyControls): AbortSignal {
+  return AbortSignal.any([signal, drain].filter((given) => given !== undefined));
+}
+
 export interface Item {
   line: number;
   draft: Draft;

@@ -14,7 +14,7 @@ import { claimKey, impliedRequestId, keyPath, readKeyFile } from "./keys";
 import { withMaintenanceLock } from "./lock";
 import type { Row } from "./row";
 import { rowOf } from "./row";
-import { loadOrReport, reportingDamage, storedKeys } from "./scan";
+import { ignoreDamage, loadOrReport, reportingDamage, storedKeys } from "./scan";
 
 const stampSchema = z.object({ bytes: z.number(), crc: z.number(), changed_ms: z.number(), inode: z.number() });
 
@@ -31,13 +31,7 @@ export async function indexesAreSound(home: Home): Promise<boolean> {
   const bytes = whole.subarray(0, whole.lastIndexOf("\n") + 1);
   const checked = stamp ?? { bytes: INDEX_HEADER.length, crc: crc32(INDEX_HEADER) };
   if (crc32(bytes.subarray(0, checked.bytes)) !== checked.crc) return false;
-  if (
-    !reportingDamage(
-      () => {},
-      () => parseRows(home, bytes.toString("utf8", checked.bytes)),
-    )
-  )
-    return false;
+  if (!reportingDamage(ignoreDamage, () => parseRows(home, bytes.toString("utf8", checked.bytes)))) return false;
   await replaceFile(
     home.path("index.checked"),
     JSON.stringify({ bytes: bytes.length, crc: crc32(bytes), changed_ms: ctimeMs, inode: ino }),

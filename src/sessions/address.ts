@@ -1,5 +1,6 @@
 import type { Adapter } from "../adapters/contract";
 import type { Home } from "../ledger/home";
+import { ignoreDamage } from "../ledger/scan";
 import { Q2cError } from "../protocol/errors";
 import { shellWord } from "../support/shell";
 import { didYouMean } from "../support/suggest";
@@ -24,7 +25,7 @@ export async function mustFindSession(
       create,
     );
   }
-  const known = allSessions(home, () => {}).flatMap(({ id, label }) => (label ? [label, id] : [id]));
+  const known = allSessions(home, ignoreDamage).flatMap(({ id, label }) => (label ? [label, id] : [id]));
   const suggestion = await didYouMean(address.trim(), [...adapterNames, ...known]);
   const detail = `no session${adapterNames.length > 0 ? " or adapter" : ""} "${address}"${suggestion}`;
   throw new Q2cError("NO_SUCH_SESSION", detail, "q2c sessions list");

@@ -1,5 +1,5 @@
 import type { Home } from "../ledger/home";
-import { reportingDamage } from "../ledger/scan";
+import { ignoreDamage, reportingDamage } from "../ledger/scan";
 import type { Profile } from "./session";
 import { loadSession } from "./store";
 
@@ -17,10 +17,7 @@ export function sessionNames(home: Home): Names {
     if (!profiles.has(id))
       profiles.set(
         id,
-        reportingDamage(
-          () => {},
-          () => loadSession(home, id)?.profile,
-        ),
+        reportingDamage(ignoreDamage, () => loadSession(home, id)?.profile),
       );
     return profiles.get(id);
   };

@@ -6,18 +6,9 @@ import { judge } from "../../src/ack-gate/judge";
 import { builtInAdapters } from "../../src/adapters/registry";
 import { FrameReader } from "../../src/process/output";
 import { processTable, psTable } from "../../src/process/table";
+import { TURN } from "../ack-gate/vendor-frames";
 import { sandbox } from "../harness";
 
-const TURN = {
-  turnId: "t",
-  role: "receiver",
-  providerSessionId: "s",
-  fresh: false,
-  workspace: "/",
-  access: "read",
-  model: "",
-  route: "",
-};
 const TYPES =
   "result system assistant command_lifecycle thread.started turn.started turn.completed turn.failed item.completed item.started error".split(
     " ",

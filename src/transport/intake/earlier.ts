@@ -18,11 +18,12 @@ export async function earlierMaterial(
   present: readonly Material[],
 ): Promise<Material[]> {
   const seen = new Set(present.map(({ bytes }) => sha256(bytes)));
+  const names = sessionNames(call.home);
   const transcripts: Material[] = [];
   const carried: Material[] = [];
   for (const address of addresses) {
     const handoffs = await handoffsNamed(call, address);
-    const text = handoffs.map((handoff) => exchangeOf(handoff, sessionNames(call.home))).join("\n");
+    const text = handoffs.map((handoff) => exchangeOf(handoff, names)).join("\n");
     transcripts.push({
       title: `the earlier conversation ${JSON.stringify(address)}`,
       name: "context.md",

@@ -13,7 +13,6 @@ import { suspectsSecret } from "../../security/redact";
 import { settleManner, validateManner } from "../../sessions/manner";
 import type { Profile } from "../../sessions/session";
 import { newSessionId } from "../../sessions/store";
-import { projectOf } from "../../support/project";
 import { pathFrom, realPath } from "../../support/real-path";
 import type { Context } from "../context";
 import type { Identity } from "./duplicates";
@@ -50,7 +49,7 @@ export class Preparer {
     this.#context = context;
     this.#options = options;
     this.#policy = new PathPolicy(context.home.root, context.config, context);
-    this.#project = projectOf(context.cwd);
+    this.#project = this.#policy.workTree ?? this.#policy.here;
   }
 
   prepare(order: Order): Promise<Prepared> {
@@ -79,8 +78,7 @@ export class Preparer {
     const workspace = this.#workspace(draft, parties);
     const identity = this.#identity(order, parties, workspace);
 
-    const hasKey = draft.idempotency_key !== undefined || draft.request_id !== undefined;
-    const earlier = hasKey ? await findDuplicate(home, draft, identity) : undefined;
+    const earlier = hasKey(draft) ? await findDuplicate(home, draft, identity) : undefined;
     if (earlier)
       return {
         draft,
@@ -88,7 +86,7 @@ export class Preparer {
         duplicateOf: earlier,
         warnings: await this.#checkRepeat(order, earlier, parties, workspace.path),
       };
-    const running = this.#options.joinsRunning && !hasKey ? findUncollected(home, identity) : undefined;
+    const running = this.#options.joinsRunning && !hasKey(draft) ? findUncollected(home, identity) : undefined;
     if (running && !(await this.#repeatDiffers(order, running, workspace.path, parties)))
       return { draft, identity, duplicateOf: running, warnings: [] };
 
@@ -226,9 +224,9 @@ export class Preparer {
 
   #identity(order: Order, { adapter, receiver }: Parties, { path, refusal }: Workspace): Identity {
     const { draft } = order;
-    const hasKey = draft.idempotency_key !== undefined || draft.request_id !== undefined;
     // Format 1 took the caller's directory for a session that had none, and an imported handoff may have no workspace at all.
-    const former = draft.workspace_ref || !hasKey ? [] : [this.#policy.here, ""].filter((other) => other !== path);
+    const former =
+      draft.workspace_ref || !hasKey(draft) ? [] : [this.#policy.here, ""].filter((other) => other !== path);
     const workspaces = refusal?.code === "WRONG_PROJECT" ? former : [path, ...former];
     return {
       fingerprints: fingerprintsOf(draft, workspaces),
@@ -237,4 +235,8 @@ export class Preparer {
         JSON.stringify([settleManner(adapter, receiver, terms), terms.schema_sha256, terms.material_sha256]),
     };
   }
+}
+
+function hasKey({ idempotency_key, request_id }: Draft): boolean {
+  return idempotency_key !== undefined || request_id !== undefined;
 }
